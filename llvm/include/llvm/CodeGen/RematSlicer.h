@@ -1,0 +1,98 @@
+//===----------------------------------------------------------------------===//
+//
+// Part of the LLVM Project, under the Apache License v2.0 with LLVM Exceptions.
+// See https://llvm.org/LICENSE.txt for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Computes only those lanes of a rematerializable value that are read:
+///
+///   %0:rc_256 = LOAD_256 %base, 0
+///   ...                                   %1:rc_32 = LOAD_32 %base, 20
+///   USE %0.sub5                     =>    USE %1
+///
+/// The target chooses and emits the slices. Every other change is made here:
+/// registers, classes, readers and live intervals. Each method first makes a
+/// complete plan, and leaves the function alone if there is none.
+///
+/// A register that is narrower than the one it replaces is its own original in
+/// the VirtRegMap. It shares neither a stack slot nor a lane numbering with the
+/// products of splitting the wide register.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef LLVM_CODEGEN_REMATSLICER_H
+#define LLVM_CODEGEN_REMATSLICER_H
+
+#include "llvm/CodeGen/LiveRangeEdit.h"
+
+namespace llvm {
+
+class LiveRegMatrix;
+struct RematDest;
+struct RematPiece;
+
+class RematSlicer {
+  MachineRegisterInfo &MRI;
+  const TargetInstrInfo &TII;
+  const TargetRegisterInfo &TRI;
+  LiveIntervals &LIS;
+  VirtRegMap *VRM;
+  LiveRangeEdit::Delegate *TheDelegate;
+
+  MachineInstr &emit(const RematPiece &Piece, Register Reg, unsigned SubReg,
+                     MachineInstr &Before);
+  void emitBefore(const RematDest &Dest, Register Reg, MachineInstr &MI);
+  void replace(MachineInstr &Old, MachineInstr &New);
+  Register createRegister(Register Wide, const RematDest &Dest);
+  bool tryRewrite(MachineOperand &MO, Register Reg, unsigned SubReg) const;
+  LaneBitmask getLanesRead(ArrayRef<MachineOperand *> Reads) const;
+  SmallVector<RematDest, 2>
+  planNarrowing(Register Reg, ArrayRef<MachineOperand *> Reads) const;
+  Register narrowTo(Register Reg, const RematDest &Dest);
+  void retire(MachineInstr &MI, LaneBitmask Lanes);
+  void trimValue(LiveInterval &LI, const VNInfo &VNI, LiveRegMatrix &Matrix);
+
+public:
+  /// \p VRM is null before register allocation. The target must have enabled
+  /// slices.
+  LLVM_ABI RematSlicer(MachineFunction &MF, LiveIntervals &LIS,
+                       VirtRegMap *VRM = nullptr,
+                       LiveRangeEdit::Delegate *Delegate = nullptr);
+
+  /// Recompute what the bundle \p MI reads of \p LI in new registers, and make
+  /// it read those. \p LI is not shrunk. Return false if that is impossible, or
+  /// no better than repeating one whole instruction.
+  LLVM_ABI bool rematerializeForUse(const LiveInterval &LI, MachineInstr &MI);
+
+  /// Likewise if \p MI is a split copy from \p LI, or a bundle of them, but
+  /// write the lanes that are live afterwards straight to its destination.
+  /// That must not be one of \p RegsBeingSpilled. This erases \p MI.
+  LLVM_ABI bool rematerializeIntoCopy(const LiveInterval &LI, MachineInstr &MI,
+                                      ArrayRef<Register> RegsBeingSpilled);
+
+  /// If \p Copy reads exactly a slice of the result of \p Def, replace it with
+  /// that slice and return the new instruction. The caller has checked that
+  /// \p Def can be repeated there; it erases \p Copy and shrinks its source.
+  LLVM_ABI MachineInstr *rematerializeSubRegCopy(const MachineInstr &Def,
+                                                 MachineInstr &Copy);
+
+  /// If the unassigned \p Reg is rematerializable, and its defs or its class
+  /// are wider than what is read, replace both the defs and the register.
+  /// Return the new registers; the interval of \p Reg is then left empty.
+  LLVM_ABI SmallVector<Register, 2> narrowRegister(Register Reg);
+
+  /// Before allocation, do that for each register with a single def.
+  LLVM_ABI bool narrowAllRegisters();
+
+  /// Make the defs of the assigned \p LI stop computing lanes that are dead,
+  /// such that it keeps its physical register. Its siblings can no longer
+  /// rematerialize from them.
+  LLVM_ABI void trimDeadLanes(LiveInterval &LI, LiveRegMatrix &Matrix);
+};
+
+} // namespace llvm
+
+#endif // LLVM_CODEGEN_REMATSLICER_H

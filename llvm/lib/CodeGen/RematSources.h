@@ -1,0 +1,55 @@
+//===----------------------------------------------------------------------===//
+//
+// Part of the LLVM Project, under the Apache License v2.0 with LLVM Exceptions.
+// See https://llvm.org/LICENSE.txt for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Finds, lane by lane, the instructions that can recompute a virtual register.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef LLVM_LIB_CODEGEN_REMATSOURCES_H
+#define LLVM_LIB_CODEGEN_REMATSOURCES_H
+
+#include "llvm/ADT/SmallVector.h"
+#include "llvm/CodeGen/Register.h"
+#include "llvm/CodeGen/SlotIndexes.h"
+#include "llvm/MC/LaneBitmask.h"
+
+namespace llvm {
+
+class LiveIntervals;
+class TargetRegisterInfo;
+class VirtRegMap;
+
+/// An instruction that computes some lanes of a register.
+struct RematSource {
+  const MachineInstr *MI;
+  /// The part of the register that the result of MI fills. 0 is all of it.
+  unsigned SubReg;
+  /// The lanes to take from MI. Later defs may have replaced the others.
+  LaneBitmask Lanes;
+};
+
+/// Return true if \p MI can be repeated or replaced as the def of operand 0.
+bool isRematSource(const MachineInstr &MI);
+
+/// Return the instructions that, repeated just before \p UseIdx, give the value
+/// that \p Lanes of \p Reg have there. Return none unless that works for every
+/// lane.
+SmallVector<RematSource, 4> findRematSources(Register Reg, LaneBitmask Lanes,
+                                             SlotIndex UseIdx,
+                                             const LiveIntervals &LIS,
+                                             const VirtRegMap &VRM);
+
+/// Return the index that names \p Inner within \p Outer, both being indices of
+/// one register. Return std::nullopt if \p Outer does not contain \p Inner.
+std::optional<unsigned> getRelativeSubReg(const TargetRegisterInfo &TRI,
+                                          unsigned Outer, unsigned Inner);
+
+} // namespace llvm
+
+#endif // LLVM_LIB_CODEGEN_REMATSOURCES_H

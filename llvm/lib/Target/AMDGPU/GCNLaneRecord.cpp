@@ -1,0 +1,521 @@
+//===----------------------------------------------------------------------===//
+//
+// Part of the LLVM Project, under the Apache License v2.0 with LLVM Exceptions.
+// See https://llvm.org/LICENSE.txt for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "GCNLaneRecord.h"
+#include "GCNSubtarget.h"
+#include "MCTargetDesc/AMDGPUMCTargetDesc.h"
+#include "SIInstrInfo.h"
+#include "Utils/AMDGPUBaseInfo.h"
+#include "llvm/CodeGen/LiveIntervals.h"
+
+using namespace llvm;
+
+using Term = GCNLaneTerm;
+using Halves = SmallVector<GCNLaneTermRef, 4>;
+using TagMap = DenseMap<unsigned, const GCNLaneEffect *>;
+
+/// Far above the numbers that debug info uses.
+static constexpr unsigned FirstTag = 1U << 30;
+/// A meta instruction may not carry a number. Those that read registers are
+/// neither added nor removed, so they are counted instead, from here.
+static constexpr unsigned FirstMetaTag = 1U << 29;
+
+namespace {
+
+/// Describes the instructions of one of the two functions.
+class Describer {
+  const GCNSubtarget &ST;
+  const SIInstrInfo &TII;
+  const SIRegisterInfo &TRI;
+  const MachineRegisterInfo &MRI;
+  const LiveIntervals *LIS;
+  GCNLaneTermPool &Terms;
+  const Term::KindTy Side;
+
+  Halves getRange(uint64_t Id, unsigned First, unsigned Count) const;
+  Halves getLocation(Register Reg, unsigned SubReg = 0) const;
+  Halves getLocation(const MachineOperand &MO) const {
+    return getLocation(MO.getReg(), MO.getSubReg());
+  }
+  Halves getConstant(uint64_t Value, unsigned Size) const;
+  Halves read(const MachineOperand &MO) const;
+  void write(GCNLaneEffect &Effect, const MachineOperand &Def,
+             ArrayRef<GCNLaneTermRef> Value) const;
+
+  Halves evaluate(const MachineInstr &MI, unsigned Size) const;
+  Halves evaluateLoad(const MachineInstr &MI, unsigned Size) const;
+  Halves evaluateByDword(const MachineInstr &MI) const;
+  Halves evaluateOnImmediates(const MachineInstr &MI) const;
+
+  bool describeTransfer(const MachineInstr &MI, GCNLaneEffect &Effect) const;
+  void describeSpill(const MachineInstr &MI, GCNLaneEffect &Effect) const;
+  void describeInserted(const MachineInstr &MI, GCNLaneEffect &Effect) const;
+  void describeOriginal(const MachineInstr &MI, GCNLaneEffect &Effect) const;
+
+public:
+  Describer(const MachineFunction &MF, GCNLaneTermPool &Terms,
+            Term::KindTy Side, const LiveIntervals *LIS = nullptr)
+      : ST(MF.getSubtarget<GCNSubtarget>()), TII(*ST.getInstrInfo()),
+        TRI(*ST.getRegisterInfo()), MRI(MF.getRegInfo()), LIS(LIS),
+        Terms(Terms), Side(Side) {}
+
+  /// \p Original is the instruction's description before allocation, if any.
+  GCNLaneEffect describe(const MachineInstr &MI, unsigned Tag,
+                         const GCNLaneEffect *Original) const;
+};
+
+} // end anonymous namespace
+
+static bool isIgnored(const MachineInstr &MI) {
+  return MI.isDebugInstr() || MI.isBundle();
+}
+
+Halves Describer::getRange(uint64_t Id, unsigned First, unsigned Count) const {
+  Halves Result;
+  for (unsigned Half : seq(First, First + Count))
+    Result.push_back(Terms.get(Side, Id, Half));
+  return Result;
+}
+
+Halves Describer::getLocation(Register Reg, unsigned SubReg) const {
+  if (!Reg)
+    return {};
+  if (SubReg)
+    return getRange(Reg.id(), TRI.getSubRegIdxOffset(SubReg) / 16,
+                    TRI.getSubRegIdxSize(SubReg) / 16);
+
+  const TargetRegisterClass *RC = TRI.getRegClassForReg(MRI, Reg);
+  unsigned Size = RC ? divideCeil(TRI.getRegSizeInBits(*RC), 16) : 1;
+  if (Reg.isVirtual() || Size == 2)
+    return getRange(Reg.id(), 0, Size);
+
+  // Physical registers overlap, so name them all by their dwords.
+  if (Size == 1) {
+    for (MCPhysReg Dword : TRI.superregs(Reg))
+      if (unsigned Half = TRI.getSubRegIndex(Dword, Reg);
+          !TRI.getSubReg(Dword, AMDGPU::sub0) &&
+          (Half == AMDGPU::lo16 || Half == AMDGPU::hi16))
+        return getRange(Dword, Half == AMDGPU::hi16, 1);
+    return getRange(Reg.id(), 0, 1);
+  }
+  Halves Result;
+  for (unsigned I : seq(Size / 2)) {
+    MCRegister Dword = TRI.getSubReg(Reg, TRI.getSubRegFromChannel(I));
+    Result.append(Dword ? getRange(Dword.id(), 0, 2)
+                        : getRange(Reg.id(), 2 * I, 2));
+  }
+  return Result;
+}
+
+Halves Describer::getConstant(uint64_t Value, unsigned Size) const {
+  Halves Result;
+  for (unsigned Half : seq(Size))
+    Result.push_back(Terms.get(
+        Term::Constant, Half < 2 ? Lo_32(Value) : Hi_32(Value), Half % 2));
+  return Result;
+}
+
+Halves Describer::read(const MachineOperand &MO) const {
+  if (!MO.isReg())
+    return {Terms.get(Term::Symbol, hash_value(MO))};
+
+  Halves Value = getLocation(MO);
+  GCNLaneTermRef Undefined = Terms.get(Term::Undefined);
+  if (MO.isUndef())
+    return Halves(Value.size(), Undefined);
+
+  // After coalescing, a lane that the program left undefined can share its name
+  // with an unrelated def. Only the live interval still tells them apart.
+  if (LIS && MO.getReg().isVirtual() && !MO.isInternalRead() &&
+      LIS->hasInterval(MO.getReg())) {
+    const LiveInterval &LI = LIS->getInterval(MO.getReg());
+    if (LI.hasSubRanges()) {
+      SlotIndex Idx = LIS->getInstructionIndex(*MO.getParent());
+      LaneBitmask Live = LI.getLiveLanesAt(Idx);
+      for (GCNLaneTermRef &Half : Value) {
+        unsigned SubReg = TRI.getSubRegFromChannel(Half->Half / 2);
+        if ((TRI.getSubRegIndexLaneMask(SubReg) & Live).none())
+          Half = Undefined;
+      }
+    }
+  }
+
+  // An early clobber is written before the sources are read.
+  if (Side == Term::After && !MO.isTied() && !MO.isImplicit())
+    for (const MachineOperand &Def : MO.getParent()->all_defs())
+      if (Def.isEarlyClobber())
+        for (GCNLaneTermRef Half : getLocation(Def))
+          replace(Value, Half, Undefined);
+  return Value;
+}
+
+void Describer::write(GCNLaneEffect &Effect, const MachineOperand &Def,
+                      ArrayRef<GCNLaneTermRef> Value) const {
+  GCNLaneTermRef Undefined = Terms.get(Term::Undefined);
+  // The last write to a variable counts, so these go first.
+  if (Def.isUndef() && Def.getSubReg())
+    for (GCNLaneTermRef Half : getLocation(Def.getReg()))
+      Effect.Writes.insert(Effect.Writes.begin(), {Half, Undefined});
+  for (auto [I, Half] : enumerate(getLocation(Def)))
+    Effect.Writes.emplace_back(Half, I < Value.size() ? Value[I] : Undefined);
+}
+
+Halves Describer::evaluateLoad(const MachineInstr &MI, unsigned Size) const {
+  Halves Address = read(*TII.getNamedOperand(MI, AMDGPU::OpName::sbase));
+  if (const MachineOperand *MO =
+          TII.getNamedOperand(MI, AMDGPU::OpName::soffset))
+    Address.append(read(*MO));
+
+  const MachineOperand *Imm = TII.getNamedOperand(MI, AMDGPU::OpName::offset);
+  if (Imm && !Imm->isImm())
+    return {};
+  int64_t Offset = Imm ? Imm->getImm() : 0;
+  if (ST.getGeneration() < AMDGPUSubtarget::VOLCANIC_ISLANDS)
+    Offset *= 4;
+
+  // With scale_offset the address depends on the size. A buffer load differs
+  // from a plain one in the length of its address.
+  uint32_t Policy = TII.getNamedImmOperand(MI, AMDGPU::OpName::cpol);
+  uint64_t Mode = Make_64(Policy & AMDGPU::CPol::SCAL ? Size : 0, Policy);
+  Halves Value;
+  for (int64_t Half : seq<int64_t>(Size))
+    Value.push_back(Terms.get(Term::Memory, Mode, Half % 2,
+                              Offset + 4 * (Half / 2), Address));
+  return Value;
+}
+
+/// Evaluate a 64-bit scalar operation whose sources are all immediates.
+Halves Describer::evaluateOnImmediates(const MachineInstr &MI) const {
+  if (!all_of(MI.explicit_uses(), std::mem_fn(&MachineOperand::isImm)))
+    return {};
+  auto Src = [&](unsigned I) {
+    return APInt(64, MI.getOperand(I + 1).getImm());
+  };
+
+  APInt Value(64, 0);
+  switch (MI.getOpcode()) {
+  case AMDGPU::S_BREV_B64:
+    Value = Src(0).reverseBits();
+    break;
+  case AMDGPU::S_BFM_B64:
+    Value = APInt::getLowBitsSet(64, Src(0).urem(64)).shl(Src(1).urem(64));
+    break;
+  case AMDGPU::S_BITREPLICATE_B64_B32:
+    for (unsigned Bit : seq(64U))
+      Value.setBitVal(Bit, Src(0)[Bit / 2]);
+    break;
+  case AMDGPU::S_ADD_U64:
+    Value = Src(0) + Src(1);
+    break;
+  case AMDGPU::S_SUB_U64:
+    Value = Src(0) - Src(1);
+    break;
+  case AMDGPU::S_MUL_U64:
+  case AMDGPU::S_MUL_U64_U32_PSEUDO:
+  case AMDGPU::S_MUL_I64_I32_PSEUDO:
+    Value = Src(0) * Src(1);
+    break;
+  default:
+    return {};
+  }
+  return getConstant(Value.getZExtValue(), 4);
+}
+
+/// Evaluate the operations in which a dword of the result is a 32-bit operation
+/// on one dword of each source, and those 32-bit operations themselves.
+Halves Describer::evaluateByDword(const MachineInstr &MI) const {
+  Halves Value;
+  auto Append = [&](unsigned Opcode, unsigned Dword, unsigned NumDwords = 1) {
+    Halves Args;
+    for (const MachineOperand &MO : MI.explicit_uses()) {
+      Halves Src = MO.isImm() ? getConstant(MO.getImm(), 4) : read(MO);
+      Src.resize(4, Src.front());
+      append_range(Args, ArrayRef(Src).slice(2 * Dword, 2 * NumDwords));
+    }
+    for (unsigned Half : {0, 1})
+      Value.push_back(Terms.get(Term::Operation, Opcode, Half, 0, Args));
+  };
+
+  switch (unsigned Opcode = MI.getOpcode()) {
+  case AMDGPU::S_BREV_B32:
+  case AMDGPU::S_MUL_I32:
+  case AMDGPU::S_MUL_HI_U32:
+  case AMDGPU::S_MUL_HI_I32:
+    Append(Opcode, 0);
+    break;
+  case AMDGPU::S_BREV_B64:
+    Append(AMDGPU::S_BREV_B32, 1);
+    Append(AMDGPU::S_BREV_B32, 0);
+    break;
+  case AMDGPU::S_MUL_U64:
+    Append(AMDGPU::S_MUL_I32, 0);
+    Append(Opcode, 0, 2);
+    break;
+  case AMDGPU::S_MUL_U64_U32_PSEUDO:
+    Append(AMDGPU::S_MUL_I32, 0);
+    Append(AMDGPU::S_MUL_HI_U32, 0);
+    break;
+  case AMDGPU::S_MUL_I64_I32_PSEUDO:
+    Append(AMDGPU::S_MUL_I32, 0);
+    Append(AMDGPU::S_MUL_HI_I32, 0);
+    break;
+  default:
+    break;
+  }
+  return Value;
+}
+
+/// Return true if the result of \p MI depends on its operands alone.
+static bool isPure(const MachineInstr &MI) {
+  return MI.getDesc().isRematerializable() && MI.getNumExplicitDefs() == 1 &&
+         !MI.mayStore() && !MI.hasUnmodeledSideEffects() &&
+         (!MI.mayLoad() ||
+          (!MI.memoperands_empty() &&
+           all_of(MI.memoperands(),
+                  std::mem_fn(&MachineMemOperand::isInvariant))));
+}
+
+static bool isMove(const MachineInstr &MI) {
+  switch (MI.getOpcode()) {
+  case AMDGPU::S_MOV_B32:
+  case AMDGPU::S_MOV_B64:
+  case AMDGPU::S_MOV_B64_IMM_PSEUDO:
+  case AMDGPU::V_MOV_B32_e32:
+  case AMDGPU::V_MOV_B64_e32:
+  case AMDGPU::V_MOV_B64_e64:
+  case AMDGPU::V_MOV_B64_PSEUDO:
+  case AMDGPU::AV_MOV_B32_IMM_PSEUDO:
+  case AMDGPU::AV_MOV_B64_IMM_PSEUDO:
+    return MI.getOperand(1).isImm() || MI.getOperand(1).isReg();
+  default:
+    return false;
+  }
+}
+
+/// Return a formula for the \p Size halves of operand 0, or nothing.
+Halves Describer::evaluate(const MachineInstr &MI, unsigned Size) const {
+  if (!isPure(MI))
+    return {};
+  if (isMove(MI)) {
+    const MachineOperand &Src = MI.getOperand(1);
+    return Src.isImm() ? getConstant(Src.getImm(), Size) : read(Src);
+  }
+  StringRef Name = TII.getName(MI.getOpcode());
+  if (Name.starts_with("S_LOAD_DWORD") ||
+      Name.starts_with("S_BUFFER_LOAD_DWORD"))
+    return evaluateLoad(MI, Size);
+  if (Halves Value = evaluateOnImmediates(MI); !Value.empty())
+    return Value;
+  if (Halves Value = evaluateByDword(MI); !Value.empty())
+    return Value;
+
+  // EXEC selects the threads that get a result, it does not enter into it. The
+  // operands that the rewriter appends only tell about liveness.
+  const MCInstrDesc &Desc = MI.getDesc();
+  Halves Args;
+  for (const MachineOperand &MO : MI.explicit_uses())
+    Args.append(read(MO));
+  for (MCPhysReg Reg : Desc.implicit_uses())
+    if (Reg != AMDGPU::EXEC)
+      Args.append(getLocation(Reg));
+  Halves Value;
+  for (unsigned Half : seq(Size))
+    Value.push_back(Terms.get(Term::Operation, Desc.Opcode, Half, 0, Args));
+  return Value;
+}
+
+void Describer::describeSpill(const MachineInstr &MI,
+                              GCNLaneEffect &Effect) const {
+  const MachineOperand &Data = MI.getOperand(0);
+  const MachineOperand *Imm = TII.getNamedOperand(MI, AMDGPU::OpName::offset);
+  Halves Slot = getRange(Term::getSlotId(MI.getOperand(1).getIndex()),
+                         Imm ? Imm->getImm() / 2 : 0, getLocation(Data).size());
+  if (Data.isDef())
+    write(Effect, Data, Slot);
+  else
+    for (auto [Half, Value] : zip_equal(Slot, read(Data)))
+      Effect.Writes.emplace_back(Half, Value);
+}
+
+/// Describe \p MI if it does nothing but move or forget values.
+bool Describer::describeTransfer(const MachineInstr &MI,
+                                 GCNLaneEffect &Effect) const {
+  Halves Value;
+  switch (MI.getOpcode()) {
+  case AMDGPU::IMPLICIT_DEF:
+    break;
+  case AMDGPU::KILL:
+    // It emits no code, so no physical register changes.
+    if (!MI.getNumOperands() || !MI.getOperand(0).isReg() ||
+        !MI.getOperand(0).isDef() || !MI.getOperand(0).getReg().isVirtual())
+      return true;
+    break;
+  case AMDGPU::COPY:
+  case AMDGPU::WWM_COPY:
+    Value = read(MI.getOperand(1));
+    break;
+  case AMDGPU::SI_RESTORE_S32_FROM_VGPR:
+    for (GCNLaneTermRef Half : read(MI.getOperand(1)))
+      Value.push_back(
+          Terms.get(Term::ReadThread, MI.getOperand(2).getImm(), 0, 0, Half));
+    break;
+  case AMDGPU::SI_SPILL_S32_TO_VGPR:
+    for (auto [Old, New] : zip(read(MI.getOperand(3)), read(MI.getOperand(1))))
+      Value.push_back(Terms.get(Term::WriteThread, MI.getOperand(2).getImm(), 0,
+                                0, {Old, New}));
+    break;
+  default:
+    if (!SIInstrInfo::isSpill(MI) || !MI.getOperand(1).isFI())
+      return false;
+    describeSpill(MI, Effect);
+    return true;
+  }
+  write(Effect, MI.getOperand(0), Value);
+  return true;
+}
+
+void Describer::describeInserted(const MachineInstr &MI,
+                                 GCNLaneEffect &Effect) const {
+  for (const MachineOperand &Def : MI.all_defs()) {
+    unsigned Size = getLocation(Def).size();
+    Halves Value;
+    if (Def.getOperandNo() == 0) {
+      // A whole-wave copy is wrapped in a save and a restore of EXEC.
+      if (MI.getOpcode() == AMDGPU::S_OR_SAVEEXEC_B32)
+        Value = getLocation(AMDGPU::EXEC_LO);
+      else if (MI.getOpcode() == AMDGPU::S_OR_SAVEEXEC_B64)
+        Value = getLocation(AMDGPU::EXEC);
+      else
+        Value = evaluate(MI, Size);
+    } else if (Def.isImplicit() && !MI.getDesc().hasImplicitDefOfPhysReg(
+                                       Def.getReg().asMCReg(), &TRI)) {
+      continue;
+    } else if (Def.getReg() == AMDGPU::EXEC && ST.isWave32()) {
+      // EXEC_HI is not a part of the mask, and stays as it is.
+      Value = getLocation(Def);
+      Value[0] = Value[1] = Terms.get(Term::Unknown);
+    }
+    Value.resize(Size, Terms.get(Term::Unknown));
+    write(Effect, Def, Value);
+  }
+}
+
+void Describer::describeOriginal(const MachineInstr &MI,
+                                 GCNLaneEffect &Effect) const {
+  for (auto [OpNo, MO] : enumerate(MI.operands())) {
+    if (MO.isRegMask())
+      Effect.RegMask = MO.getRegMask();
+    if (!MO.isReg() || !MO.getReg() || OpNo >= Effect.NumOperands)
+      continue;
+    if (MO.isUse()) {
+      if (Side == Term::After || !MO.isUndef())
+        Effect.Reads.push_back({static_cast<unsigned>(OpNo), read(MO)});
+      continue;
+    }
+
+    unsigned Size = getLocation(MO).size();
+    Halves Formula, Value;
+    if (Side == Term::Before && OpNo == 0)
+      Formula = evaluate(MI, Size);
+    for (unsigned Half : seq(Size))
+      Value.push_back(Terms.get(
+          Term::Result, Effect.getResultId(), Half, static_cast<int64_t>(OpNo),
+          Half < Formula.size() ? ArrayRef(Formula[Half])
+                                : ArrayRef<GCNLaneTermRef>()));
+    write(Effect, MO, Value);
+  }
+}
+
+static bool restoresExec(const MachineInstr &MI) {
+  switch (MI.getOpcode()) {
+  case AMDGPU::S_OR_B32:
+    return MI.getOperand(0).getReg() == AMDGPU::EXEC_LO;
+  case AMDGPU::S_OR_B64:
+    return MI.getOperand(0).getReg() == AMDGPU::EXEC;
+  case AMDGPU::S_OR_SAVEEXEC_B32:
+  case AMDGPU::S_OR_SAVEEXEC_B64:
+    return true;
+  default:
+    return false;
+  }
+}
+
+GCNLaneEffect Describer::describe(const MachineInstr &MI, unsigned Tag,
+                                  const GCNLaneEffect *Original) const {
+  GCNLaneEffect Effect;
+  if (Side == Term::After)
+    Effect.MI = &MI;
+  if (describeTransfer(MI, Effect))
+    return Effect;
+
+  if (Side == Term::After && !Original) {
+    describeInserted(MI, Effect);
+    return Effect;
+  }
+
+  // The opcode of an MFMA changes with the bank of its registers.
+  Effect.Tag = Tag;
+  Effect.Opcode = Original ? Original->Opcode : MI.getOpcode();
+  Effect.NumOperands = Original ? Original->NumOperands : MI.getNumOperands();
+  Effect.RestoresExec = restoresExec(MI);
+  describeOriginal(MI, Effect);
+  return Effect;
+}
+
+static std::vector<GCNLaneRecord::Block>
+describeBlocks(const MachineFunction &MF, const Describer &D,
+               const TagMap &Originals) {
+  std::vector<GCNLaneRecord::Block> Blocks(MF.getNumBlockIDs());
+  unsigned NextMetaTag = FirstMetaTag;
+  for (const MachineBasicBlock &MBB : MF) {
+    GCNLaneRecord::Block &Block = Blocks[MBB.getNumber()];
+    for (const MachineBasicBlock *Succ : MBB.successors())
+      Block.Successors.push_back(Succ->getNumber());
+    for (const MachineInstr &MI : MBB.instrs()) {
+      if (isIgnored(MI))
+        continue;
+      unsigned Tag = MI.peekDebugInstrNum();
+      if (MI.isMetaInstruction() && !MI.isKill() && !MI.isImplicitDef() &&
+          !MI.all_uses().empty())
+        Tag = NextMetaTag++;
+      Block.Effects.push_back(D.describe(MI, Tag, Originals.lookup(Tag)));
+    }
+  }
+  return Blocks;
+}
+
+GCNLaneRecord::GCNLaneRecord(const MachineFunction &MF,
+                             const LiveIntervals *LIS)
+    : Blocks(describeBlocks(MF, Describer(MF, Terms, Term::Before, LIS),
+                            TagMap())) {}
+
+std::vector<GCNLaneRecord::Block>
+GCNLaneRecord::describeAllocated(const MachineFunction &MF) {
+  TagMap Originals;
+  for (const Block &Block : Blocks)
+    for (const GCNLaneEffect &Effect : Block.Effects)
+      if (Effect.Tag)
+        Originals[Effect.Tag] = &Effect;
+  return describeBlocks(MF, Describer(MF, Terms, Term::After), Originals);
+}
+
+void GCNLaneRecord::addTags(MachineFunction &MF) {
+  unsigned Tag = FirstTag;
+  for (MachineBasicBlock &MBB : MF)
+    for (MachineInstr &MI : MBB.instrs())
+      if (!MI.isMetaInstruction() && !MI.isBundle() && !MI.isCopy() &&
+          !MI.peekDebugInstrNum())
+        MI.setDebugInstrNum(Tag++);
+}
+
+void GCNLaneRecord::removeTags(MachineFunction &MF) {
+  for (MachineBasicBlock &MBB : MF)
+    for (MachineInstr &MI : MBB.instrs())
+      if (MI.peekDebugInstrNum() >= FirstTag)
+        MI.dropDebugNumber();
+}

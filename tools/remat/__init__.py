@@ -1,0 +1,1 @@
+"""Scripts that fetch, patch, build and measure LLVM for this series."""

@@ -1,0 +1,1 @@
+"""Real GPU kernels, built from Debian packages. They are never committed."""

@@ -1,0 +1,38 @@
+"""A thin wrapper for the git commands that act on an LLVM tree."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from .process import Error, run
+
+FALLBACK_IDENTITY = {f"GIT_{role}_{field}": value for role in ("AUTHOR", "COMMITTER")
+                     for field, value in (("NAME", "remat-slices"), ("EMAIL", "series@invalid"))}
+
+
+class Git:
+    def __init__(self, tree: Path, env: dict[str, str] | None = None) -> None:
+        self.tree = tree
+        self.env = env or {}
+
+    def raw(self, *args: str | Path, stdin: bytes = b"") -> bytes:
+        return run(["git", "-C", self.tree, *args], stdin, env=self.env)
+
+    def __call__(self, *args: str | Path, stdin: bytes = b"") -> str:
+        return self.raw(*args, stdin=stdin).decode().rstrip("\n")
+
+    def optional(self, *args: str) -> str | None:
+        try:
+            return self(*args)
+        except Error:
+            return None
+
+    def is_root(self) -> bool:
+        top = self.optional("rev-parse", "--show-toplevel") if self.tree.is_dir() else None
+        return top is not None and Path(top).samefile(self.tree)
+
+    def commit_tree(self, tree: str, message: str, *parents: str) -> str:
+        has_identity = self.optional("var", "GIT_COMMITTER_IDENT")
+        git = self if has_identity else Git(self.tree, FALLBACK_IDENTITY)
+        return git("commit-tree", tree, *(f"-p{parent}" for parent in parents),
+                   stdin=message.encode())

@@ -1,0 +1,1 @@
+"""Random MIR, judged lane by lane."""

@@ -1,0 +1,177 @@
+"""Runs llc on batches of functions."""
+
+from __future__ import annotations
+
+import argparse
+import functools
+import os
+import re
+import shlex
+import subprocess
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from typing import NamedTuple
+
+from .generate import Case, Generator, families_for, module
+from .isa import CPUS, Cpu
+from .judge import Verdict, judge
+from .mir import split_functions
+from .realistic import RealisticGenerator
+
+
+class Failure(NamedTuple):
+    kind: str
+    detail: str
+    log: str
+
+
+class Pipeline(NamedTuple):
+    arguments: list[str]
+    realistic: bool = False  # only llc's lane verifier can judge the output
+
+
+ALLOCATE = "amdgpu-record-lanes,greedy,virtregrewriter,amdgpu-check-lanes"
+THREE_STAGES = ["-amdgpu-verify-lanes", "-start-before=register-coalescer",
+                "-stop-after=amdgpu-check-lanes"]
+PIPELINES = {
+    "greedy": Pipeline([f"-run-pass={ALLOCATE}"]),
+    "trim": Pipeline([f"-run-pass=liveintervals,rewrite-partial-reg-uses,{ALLOCATE}"]),
+    "stress": Pipeline([f"-run-pass={ALLOCATE}", "-stress-regalloc=5"]),
+    "coalesce": Pipeline([f"-run-pass=register-coalescer,{ALLOCATE}"]),
+    "sched": Pipeline([f"-run-pass=machine-scheduler,{ALLOCATE}"]),
+    "all": Pipeline(["-run-pass=register-coalescer,rename-independent-subregs,"
+                     f"rewrite-partial-reg-uses,machine-scheduler,{ALLOCATE}"]),
+    "three-stage": Pipeline(THREE_STAGES, True),
+    "basic": Pipeline([*THREE_STAGES, "-sgpr-regalloc=basic", "-vgpr-regalloc=basic"], True),
+    # The record is taken first, so it covers the coalescer and the trimming too.
+    "new-pm": Pipeline(["-passes=amdgpu-record-lanes,register-coalescer,"
+                        "amdgpu-rewrite-partial-reg-uses,greedy<all>,"
+                        "virt-reg-rewriter,amdgpu-check-lanes"], True),
+    "debug": Pipeline([f"-run-pass={ALLOCATE}"], True),
+}
+
+
+def llc_arguments(cpu: Cpu, pipeline: str) -> list[str]:
+    return ["-mtriple=amdgcn--", f"-mcpu={cpu.name}", "-verify-machineinstrs",
+            *PIPELINES[pipeline].arguments]
+
+
+def run_llc(command: list[str], text: str) -> str | Failure:
+    try:
+        done = subprocess.run([*command, "-x", "mir", "-o", "-", "-"], input=text, text=True,
+                              capture_output=True, timeout=120, errors="replace",
+                              env={**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"})
+    except subprocess.TimeoutExpired:
+        return Failure("crash", "no result in 120 s", "")
+    log = done.stderr
+    if wrong := re.search(r"wrong lane in .*\n *(.*)", log):
+        return Failure("wrong-value", wrong[1], log)
+    if done.returncode == 0 and (unchecked := re.search(r".* unchecked.*", log)):
+        return Failure("cannot-judge", unchecked[0], log)
+    if done.returncode == 0:
+        return done.stdout
+    if bad := re.search(r"\*\*\* Bad machine code: (.*?) \*\*\*", log):
+        after = re.search(r"^# After (.*)", log, re.M)
+        return Failure("verifier", bad[1] + (f" (after {after[1]})" if after else ""), log)
+    if full := re.search(r"ran out of registers.*|no registers from class.*", log):
+        return Failure("no-registers", full[0], log)
+    why = re.search(r"Assertion .*|LLVM ERROR.*|UNREACHABLE.*|error: .*|pass '[^']*'(?= on f)", log)
+    return Failure("crash", f"status {done.returncode}" + (f", {why[0]}" if why else ""), log)
+
+
+def compile_cases(command: list[str], cases: list[Case]) -> Iterator[tuple[Case, str | Failure]]:
+    """Compiles in one process; after a failure, isolates the function that caused it."""
+    if not cases:
+        return
+    result = run_llc(command, module(cases))
+    if isinstance(result, str):
+        functions = split_functions(result)
+        for case in cases:
+            yield case, functions.get(case.name) or Failure("crash", "missing from the output", "")
+    elif len(cases) == 1:
+        yield cases[0], result
+    else:
+        blamed = re.search(r"(?:function '@?|- function: +)(\w+)", result.log)
+        at = next((n for n, case in enumerate(cases) if blamed and case.name == blamed[1]),
+                  len(cases) // 2)
+        for part in (cases[:at], cases[at:at + 1], cases[at + 1:]):
+            yield from compile_cases(command, part)
+
+
+class Result(NamedTuple):
+    cpu: Cpu
+    pipeline: str
+    case: Case
+    output: str
+    verdict: Verdict
+
+
+class Batch(NamedTuple):
+    cpu: Cpu
+    pipeline: str
+    indices: range
+
+
+def code_lines(function: str) -> list[str]:
+    """The instructions of a printed function, less debug values and locations."""
+    return [re.sub(r",? debug-location !\d+", "", line)
+            for line in function.partition("body:")[2].splitlines() if "DBG_VALUE" not in line]
+
+
+def compare_without_debug_values(command: list[str], results: list[Result]) -> None:
+    clean = {r.case.name: r for r in results if not r.verdict.findings}
+    cases = [replace(r.case, mir=re.sub(r".*DBG_VALUE.*\n", "", r.case.mir)) for r in clean.values()]
+    for case, output in compile_cases(command, cases):
+        result = clean[case.name]
+        if isinstance(output, Failure) or code_lines(output) != code_lines(result.output):
+            result.verdict.findings["debug-differs"] = "debug values change the code"
+
+
+def batch_results(options: argparse.Namespace, batch: Batch) -> list[Result]:
+    cpu, pipeline, indices = batch
+    realistic = PIPELINES[pipeline].realistic
+    generator = RealisticGenerator if realistic else Generator
+    cases = [generator(options.seed, cpu, family, pipeline, index).build()
+             for family in families_for(cpu) if family in options.family for index in indices]
+    command = options.llc + llc_arguments(cpu, pipeline)
+    results = [result_of(cpu, pipeline, case, output, not realistic and not options.fast)
+               for case, output in compile_cases(command, cases)]
+    if pipeline == "debug":
+        compare_without_debug_values(command, results)
+    if not options.self_test:  # traces are large, and this crosses to another process
+        for result in results:
+            result.verdict.trace = None
+    return results
+
+
+def random_results(options: argparse.Namespace) -> Iterator[Result]:
+    batches = [Batch(CPUS[name], pipeline, range(start, min(start + 8, options.count)))
+               for start in range(0, options.count, 8)
+               for name in options.mcpu for pipeline in options.pipeline]
+    work = functools.partial(batch_results, options)
+    with ProcessPoolExecutor() as pool:
+        for results in map(work, batches) if options.self_test else pool.map(work, batches):
+            yield from results
+
+
+def file_results(options: argparse.Namespace) -> Iterator[Result]:
+    """Hand-written MIR; each `# RUN: llc ...` line gives a CPU and passes to judge it with."""
+    for path in options.case:
+        text = path.read_text()
+        runs = re.findall(r"^# RUN: llc (.*-mcpu=(\w+).*?) -o - %s", text, re.M)
+        if not runs or any(name not in CPUS for _, name in runs):
+            raise OSError(f"{path}: needs `# RUN: llc ... -mcpu=<known CPU> ... -o - %s`")
+        for arguments, name in runs:
+            output = run_llc(options.llc + shlex.split(arguments), text)
+            for function, mir in split_functions(text).items():
+                yield result_of(CPUS[name], "", Case(function, "hand-written", "", mir),
+                                split_functions(output).get(function, "")
+                                if isinstance(output, str) else output)
+
+
+def result_of(cpu: Cpu, pipeline: str, case: Case, output: str | Failure,
+              execute: bool = True) -> Result:
+    if isinstance(output, Failure):
+        return Result(cpu, pipeline, case, output.log, Verdict({output.kind: output.detail}))
+    return Result(cpu, pipeline, case, output, judge(cpu, case.mir, output) if execute else Verdict())

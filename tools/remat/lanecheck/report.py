@@ -1,0 +1,71 @@
+"""Prints findings and scores, and keeps the inputs that failed."""
+
+from __future__ import annotations
+
+import argparse
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from .generate import module
+from .judge import KINDS
+from .llc import Result, llc_arguments
+
+
+def keep(directory: Path, seed: int, result: Result) -> None:
+    directory.mkdir(parents=True, exist_ok=True)
+    stem = directory / f"seed{seed}-{result.cpu.name}-{result.case.name}"
+    notes = "".join(f"# {kind}: {detail}\n" for kind, detail in result.verdict.findings.items())
+    run = " ".join(llc_arguments(result.cpu, result.pipeline))
+    stem.with_suffix(".mir").write_text(f"# RUN: llc {run} -o - %s\n{notes}{module([result.case])}")
+    stem.with_suffix(".out").write_text(result.output)
+
+
+def ratio(total: Counter[str], over: str, kinds: tuple[str, ...] = ("remat", "restore")) -> str:
+    below = sum(total[f"{kind}_{over}"] for kind in kinds)
+    return f"{sum(total[f'{kind}_def'] for kind in kinds) / below:.2f}" if below else "-"
+
+
+def table(rows: list[list[object]]) -> None:
+    widths = [max(len(str(row[n])) for row in rows) for n in range(len(rows[0]))]
+    for first, *rest in rows:
+        print(str(first).ljust(widths[0]), *(str(c).rjust(w + 1) for c, w in zip(rest, widths[1:])))
+    print()
+
+
+def report(options: argparse.Namespace, results: Iterator[Result]) -> int:
+    started = time.monotonic()
+    by_family: dict[str, Counter[str]] = defaultdict(Counter)
+    by_cpu: dict[str, Counter[str]] = defaultdict(Counter)
+    total: Counter[str] = Counter()
+    for result in results:
+        findings = result.verdict.findings
+        for kind, detail in findings.items():
+            if total[kind] < 3 or options.case:
+                print(f"{kind}: {result.cpu.name} {result.case.name}: {detail}", flush=True)
+        for counter in (total, by_family[result.case.family], by_cpu[result.cpu.name]):
+            counter.update(result.verdict.score)
+            counter.update(["functions", *findings, *["failed"] * bool(findings)])
+        if findings and not options.case:
+            keep(options.keep, options.seed, result)
+    if not total["functions"]:
+        raise OSError("no chosen family exists on a chosen CPU")
+    found = [kind for kind in KINDS if total[kind]]
+    print()
+    table([["cpu", "functions", "failed", *found]]
+          + [[name, *(c[k] for k in ("functions", "failed", *found))] for name, c in by_cpu.items()])
+    columns = ["functions", "failed", "remats", "remat_def", "remat_read", "remat_min",
+               "restores", "restore_def", "restore_read", "saves", "save_def"]
+    table([["family", *columns, "def/read", "def/min", "original def/min"]]
+          + [[name, *(c[k] for k in columns), ratio(c, "read"), ratio(c, "min"),
+              ratio(c, "min", ("original",))] for name, c in [*by_family.items(), ("total", total)]])
+    print(f"lanecheck: {'FAIL' if found else 'PASS'} {total['failed']}/{total['functions']} failed"
+          + "".join(f", {kind} {total[kind]}" for kind in found)
+          + f"; def/read {ratio(total, 'read')}, def/min {ratio(total, 'min')}"
+          f" (remats alone {ratio(total, 'min', ('remat',))}),"
+          f" {total['remat_def'] + total['restore_def']} dwords, {total['saves']} saves,"
+          f" {total['restores']} restores; {time.monotonic() - started:.0f} s")
+    if found and not options.case:
+        print(f"lanecheck: the seed was {options.seed}; the inputs are in {options.keep}")
+    return int(bool(found))

@@ -1,0 +1,73 @@
+"""Runs the formatter and the linters. C++ is checked only on the lines that the series writes."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import re
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+from . import build, cache, series
+from .git import Git
+from .process import PROJECT, Command
+
+CLANG_VERSION = 22
+Ranges = list[tuple[int, int]]
+
+
+def written_lines(git: Git) -> dict[str, Ranges]:
+    diff = git("diff", "-U0", "--no-prefix", "--no-color", "--no-ext-diff",
+               series.recall(git, "base") or "base", "--", "*.cpp", "*.h")
+    files = {}
+    for path, hunks in re.findall(r"(?ms)^\+\+\+ (\S+)$(.*?)(?=^diff |\Z)", diff):
+        files[path] = [(int(first), int(first) + int(count or 1) - 1) for first, count
+                       in re.findall(r"(?m)^@@ \S+ \+(\d+)(?:,(\d+))?", hunks) if count != "0"]
+    return {path: ranges for path, ranges in files.items() if ranges}
+
+
+def script_checks() -> dict[str, Command]:
+    scripts = [path for path in sorted((PROJECT / "tools").iterdir()) if path.is_file()]
+    return {"flake8": ["flake8", "--max-line-length=120", "tools", "tests", *scripts],
+            "mypy": ["mypy", "--strict", "--cache-dir=build/mypy", "--scripts-are-modules",
+                     "tools/remat", *scripts],
+            "shellcheck": ["shellcheck", ".ci/run"]}
+
+
+def cpp_checks(llvm: build.Build) -> dict[str, Command]:
+    written = written_lines(Git(llvm.tree))
+    line_filter = json.dumps([{"name": path, "lines": ranges} for path, ranges in written.items()])
+    checks: dict[str, Command] = {}
+    for path, ranges in written.items():
+        checks[f"clang-format {path}"] = [
+            f"clang-format-{CLANG_VERSION}", "--dry-run", "--Werror",
+            *(f"--lines={first}:{last}" for first, last in ranges), llvm.tree / path]
+        if path.endswith(".cpp"):
+            checks[f"clang-tidy {path}"] = [
+                f"clang-tidy-{CLANG_VERSION}", "--quiet", "--warnings-as-errors=*",
+                "--header-filter=.*", f"--line-filter={line_filter}", f"-p={llvm.folder}",
+                llvm.tree / path]
+    return checks
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    build.add_options(parser)
+    parser.add_argument("--filter", default="", metavar="REGEX", help="run only matching checks")
+    args = parser.parse_args()
+
+    def passes(name: str) -> bool:
+        done = subprocess.run(checks[name], cwd=PROJECT, capture_output=True, text=True)
+        if done.returncode:
+            print(f"FAILED {name}\n{done.stdout}{done.stderr}", flush=True)
+        return not done.returncode
+
+    with cache.open_workspace(args.source) as workspace:
+        llvm = build.prepare(workspace, args)
+        llvm.make(["llc"])  # clang-tidy needs the generated headers
+        checks = {**script_checks(), **cpp_checks(llvm)}
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            results = list(pool.map(passes, (n for n in checks if re.search(args.filter, n))))
+    print(f"lint: {results.count(True)} passed, {results.count(False)} failed")
+    return int(not all(results))
