@@ -31,8 +31,8 @@ class RealisticGenerator(Generator):
     def derive(self, source: Value) -> Value:
         """A 64-bit scalar operation, on `source` where that is possible."""
         pick = self.random.choice
-        pair = source.bank == "s" and self.chance(0.6) and self.defined_piece(source, 2)
-        a, b = pair or pick([*INLINE_64, 123456789]), pick(INLINE_64[:5])
+        pair = self.defined_piece(source, 2) if source.bank == "s" and self.chance(0.6) else None
+        a, b = pair or str(pick([*INLINE_64, 123456789])), pick(INLINE_64[:5])
         options = [f"S_MOV_B64 {a}", f"S_BREV_B64 {a}", f"S_BFM_B64 {pick([7, 40])}, {pick([0, 9])}"]
         if self.cpu.gen >= 9:
             options.append(f"S_BITREPLICATE_B64_B32 {self.random.getrandbits(31)}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from .generate import module
@@ -27,7 +27,7 @@ def ratio(total: Counter[str], over: str, kinds: tuple[str, ...] = ("remat", "re
     return f"{sum(total[f'{kind}_def'] for kind in kinds) / below:.2f}" if below else "-"
 
 
-def table(rows: list[list[object]]) -> None:
+def table(rows: Sequence[Sequence[object]]) -> None:
     widths = [max(len(str(row[n])) for row in rows) for n in range(len(rows[0]))]
     for first, *rest in rows:
         print(str(first).ljust(widths[0]), *(str(c).rjust(w + 1) for c, w in zip(rest, widths[1:])))
