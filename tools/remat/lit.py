@@ -16,7 +16,7 @@ TESTS = "llvm/test/CodeGen/AMDGPU"
 TOOLS = ["llc", "FileCheck", "count", "not", "llvm-config", "llvm-readobj", "llvm-readelf",
          "llvm-mc", "llvm-objdump", "opt", "split-file"]
 RARE_TOOLS = ["llvm-as", "llvm-dis", "llvm-debuginfo-analyzer", "llvm-dwarfdump", "llvm-objcopy",
-              "llvm-strip"]
+              "llvm-strip", "llvm-lto2"]
 SUITES = {"series": "the tests that the series adds",
           "upstream": "LLVM's AMDGPU tests of rematerialization, spilling and splitting, and "
                       "those that the series changes",

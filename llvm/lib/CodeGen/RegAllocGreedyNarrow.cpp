@@ -29,9 +29,9 @@ void RAGreedy::LRE_DidNarrowVirtReg(Register Old, LaneBitmask Lanes,
   DebugVars->narrowRegister(Old, Lanes, New, SubReg);
 }
 
-/// If \p VirtReg is a split product that was rematerialized, replace it with
-/// registers that are as small as its readers allow. Those are not split
-/// products, so this happens once.
+/// If \p VirtReg is a split product that was rematerialized or reloaded,
+/// replace it with registers that are as small as its readers allow. Those are
+/// not split products, so this happens once.
 bool RAGreedy::tryNarrow(const LiveInterval &VirtReg,
                          SmallVectorImpl<Register> &NewVRegs) {
   Register Original = VRM->getPreSplitReg(VirtReg.reg());
@@ -42,6 +42,15 @@ bool RAGreedy::tryNarrow(const LiveInterval &VirtReg,
   const LiveInterval &OrigLI = LIS->getInterval(Original);
   if (any_of(VirtReg.vnis(), [&](const VNInfo *VNI) {
         return !VNI->isUnused() && OrigLI.Query(VNI->def).valueDefined();
+      }))
+    return false;
+
+  // A reload has to stay a sibling if it may be spilled again, so that it can
+  // go back to the same slot for free.
+  int FI;
+  if (ExtraInfo->getStage(VirtReg) != RS_Done &&
+      any_of(MRI->def_instructions(VirtReg.reg()), [&](const MachineInstr &MI) {
+        return TII->isLoadFromStackSlot(MI, FI).isValid();
       }))
     return false;
 

@@ -10,6 +10,7 @@
 #include "RematPlan.h"
 #include "llvm/CodeGen/LiveIntervals.h"
 #include "llvm/CodeGen/LiveRegMatrix.h"
+#include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineInstrBundle.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/VirtRegMap.h"
@@ -88,6 +89,10 @@ bool RematSlicer::tryRewrite(MachineOperand &MO, Register Reg,
       getRelativeSubReg(TRI, SubReg, MO.getSubReg());
   if (!Relative)
     return false;
+  // The class was chosen without regard to debug uses.
+  if (MO.isDebug() && *Relative &&
+      !TRI.isSubRegValidForRegClass(MRI.getRegClass(Reg), *Relative))
+    return false;
   MO.setReg(Reg);
   MO.setSubReg(*Relative);
   return true;
@@ -105,6 +110,47 @@ LaneBitmask RematSlicer::getLanesRead(ArrayRef<MachineOperand *> Reads) const {
   return Lanes;
 }
 
+/// Return true if \p MO is the source of a copy that depends on the lanes of
+/// source and destination lining up. A split copy is usually free because they
+/// do, and the copies of a bundle may overwrite each other's sources if not.
+static bool needsSameLanes(const MachineOperand *MO) {
+  const MachineInstr &MI = *MO->getParent();
+  return MI.isCopy() && (MI.isBundled() || MI.getFlag(MachineInstr::LRSplit));
+}
+
+/// Compute \p Dests before \p MI, and make \p Reads read them.
+SmallVector<Register, 2>
+RematSlicer::emitForReads(ArrayRef<RematDest> Dests,
+                          ArrayRef<MachineOperand *> Reads, MachineInstr &MI) {
+  SmallVector<Register, 2> NewRegs;
+  for (const RematDest &Dest : Dests) {
+    NewRegs.push_back(createRegister(Reads.front()->getReg(), Dest));
+    emitBefore(Dest, NewRegs.back(), MI);
+  }
+  for (MachineOperand *MO : Reads)
+    for (auto [Dest, Reg] : zip_equal(Dests, NewRegs))
+      if (tryRewrite(*MO, Reg, Dest.SubReg))
+        break;
+  return NewRegs;
+}
+
+SmallVector<Register, 2>
+RematSlicer::rematerializeForReads(const MachineInstr &Def,
+                                   ArrayRef<MachineOperand *> Reads,
+                                   MachineInstr &MI) {
+  const MachineOperand &DefMO = Def.getOperand(0);
+  RematSource Source{&Def, DefMO.getSubReg(),
+                     getLanesRead(Reads) &
+                         TRI.getSubRegIndexLaneMask(DefMO.getSubReg())};
+  if (Source.Lanes.none())
+    return {};
+  RematUsePoint Use;
+  Use.RC = MRI.getRegClass(DefMO.getReg());
+  Use.Reads = Reads;
+  Use.MaySplit = true;
+  return emitForReads(planRematForReads(Source, Use), Reads, MI);
+}
+
 bool RematSlicer::rematerializeForUse(const LiveInterval &LI,
                                       MachineInstr &MI) {
   SmallVector<MachineOperand *, 4> Reads;
@@ -116,6 +162,8 @@ bool RematSlicer::rematerializeForUse(const LiveInterval &LI,
     if (MO.isUse())
       Reads.push_back(&MO);
   }
+  if (any_of(Reads, needsSameLanes))
+    return false;
 
   SlotIndex Idx = LIS.getInstructionIndex(MI);
   LaneBitmask Lanes = getLanesRead(Reads) & LI.getLiveLanesAt(Idx);
@@ -130,19 +178,9 @@ bool RematSlicer::rematerializeForUse(const LiveInterval &LI,
       (Dests.front().isWhole() && Dests.front().Pieces.size() == 1))
     return false;
 
-  SmallVector<Register, 2> NewRegs;
-  for (const RematDest &Dest : Dests) {
-    NewRegs.push_back(createRegister(LI.reg(), Dest));
-    emitBefore(Dest, NewRegs.back(), MI);
-  }
-  for (MachineOperand *MO : Reads) {
-    for (auto [Dest, Reg] : zip_equal(Dests, NewRegs)) {
-      if (tryRewrite(*MO, Reg, Dest.SubReg)) {
-        MO->setIsKill(!MO->isUndef());
-        break;
-      }
-    }
-  }
+  SmallVector<Register, 2> NewRegs = emitForReads(Dests, Reads, MI);
+  for (MachineOperand *MO : Reads)
+    MO->setIsKill(!MO->isUndef());
 
   // The allocator takes a range that spans no instruction to be unspillable.
   // These span each other's defs, but cannot be made any shorter either.
@@ -261,16 +299,21 @@ MachineInstr *RematSlicer::rematerializeSubRegCopy(const MachineInstr &Def,
   return &New;
 }
 
+/// A reload cannot be repeated elsewhere, but it can be replaced where it is.
+bool RematSlicer::canReplace(const MachineInstr &MI) const {
+  int FI;
+  if (VRM && !MI.isBundled() && TII.isLoadFromStackSlot(MI, FI))
+    return MI.getMF()->getFrameInfo().isSpillSlotObjectIndex(FI);
+  return isRematSource(MI);
+}
+
 /// Plan to replace each def of \p Reg with one piece.
 SmallVector<RematDest, 2>
 RematSlicer::planNarrowing(Register Reg,
                            ArrayRef<MachineOperand *> Reads) const {
-  // A narrow source would turn a split copy, which is usually free, into a
-  // move.
   if (any_of(Reads, [&](const MachineOperand *MO) {
-        const MachineInstr &MI = *MO->getParent();
-        return (MI.isCopy() && MI.getFlag(MachineInstr::LRSplit)) ||
-               MI.definesRegister(Reg, /*TRI=*/nullptr);
+        return needsSameLanes(MO) ||
+               MO->getParent()->definesRegister(Reg, /*TRI=*/nullptr);
       }))
     return {};
 
@@ -285,7 +328,7 @@ RematSlicer::planNarrowing(Register Reg,
   const MachineInstr &FirstMI = *First->getParent();
   for (const MachineInstr &MI : instructionsWithoutDebug(
            FirstMI.getIterator(), FirstMI.getParent()->instr_end())) {
-    if (!isRematSource(MI) || MI.getOperand(0).getReg() != Reg)
+    if (!canReplace(MI) || MI.getOperand(0).getReg() != Reg)
       break;
     const MachineOperand &Def = MI.getOperand(0);
     LaneBitmask Lanes = TRI.getSubRegIndexLaneMask(Def.getSubReg());
@@ -343,7 +386,7 @@ Register RematSlicer::narrowTo(Register Reg, const RematDest &Dest) {
 SmallVector<Register, 2> RematSlicer::narrowRegister(Register Reg) {
   LiveInterval &LI = LIS.getInterval(Reg);
   if (!LI.hasSubRanges() || MRI.def_empty(Reg) ||
-      !isRematSource(*MRI.def_instr_begin(Reg)))
+      !canReplace(*MRI.def_instr_begin(Reg)))
     return {};
 
   SmallVector<MachineOperand *, 8> Reads(

@@ -37,8 +37,16 @@ class SourceFinder {
                        unsigned Depth);
   bool isAvailable(const MachineInstr &MI) const;
 
+  /// The first obstacle is the one in the original program.
+  bool fail(RematObstacle::KindTy Kind, const MachineInstr &Def) {
+    if (!Obstacle.Def)
+      Obstacle = {Kind, &Def};
+    return false;
+  }
+
 public:
   SmallVector<RematSource, 4> Sources;
+  RematObstacle Obstacle;
 
   SourceFinder(SlotIndex UseIdx, const LiveIntervals &LIS,
                const VirtRegMap &VRM)
@@ -125,10 +133,12 @@ bool SourceFinder::findInValue(const LiveInterval &LI, const VNInfo *VNI,
         (!MI.isBundled() || MI.getFlag(MachineInstr::LRSplit))) {
       if (!findThroughCopy(MI, Common, Depth))
         return false;
-    } else if (isRematSource(MI) && isAvailable(MI)) {
-      Sources.push_back({&MI, Def.getSubReg(), Common});
+    } else if (!isRematSource(MI)) {
+      return fail(RematObstacle::NotRematerializable, MI);
+    } else if (!isAvailable(MI)) {
+      return fail(RematObstacle::OperandUnavailable, MI);
     } else {
-      return false;
+      Sources.push_back({&MI, Def.getSubReg(), Common});
     }
   }
   return Lanes.none();
@@ -139,7 +149,7 @@ bool SourceFinder::findThroughCopy(const MachineInstr &Copy, LaneBitmask Lanes,
   const MachineOperand &Dst = Copy.getOperand(0);
   const MachineOperand &Src = Copy.getOperand(1);
   if (Depth == MaxCopyDepth || !Src.getReg().isVirtual() || Src.isUndef())
-    return false;
+    return fail(RematObstacle::NotRematerializable, Copy);
 
   unsigned DstIdx = Dst.getSubReg(), SrcIdx = Src.getSubReg();
   auto MoveLanes = [&](LaneBitmask Mask, unsigned From, unsigned To) {
@@ -161,7 +171,7 @@ bool SourceFinder::findThroughCopy(const MachineInstr &Copy, LaneBitmask Lanes,
     std::optional<unsigned> Copied =
         getRelativeSubReg(TRI, SrcIdx, Source.SubReg);
     if (!Copied)
-      return false;
+      return fail(RematObstacle::NotRematerializable, Copy);
     Source.SubReg = TRI.composeSubRegIndices(DstIdx, *Copied);
     Source.Lanes = MoveLanes(Source.Lanes, SrcIdx, DstIdx);
   }
@@ -175,10 +185,14 @@ bool SourceFinder::isAvailable(const MachineInstr &MI) const {
 
 SmallVector<RematSource, 4>
 llvm::findRematSources(Register Reg, LaneBitmask Lanes, SlotIndex UseIdx,
-                       const LiveIntervals &LIS, const VirtRegMap &VRM) {
+                       const LiveIntervals &LIS, const VirtRegMap &VRM,
+                       RematObstacle *Obstacle) {
   SourceFinder Finder(UseIdx, LIS, VRM);
-  if (!Finder.find(Reg, Lanes, UseIdx.getBaseIndex(), 0))
+  if (!Finder.find(Reg, Lanes, UseIdx.getBaseIndex(), 0)) {
+    if (Obstacle)
+      *Obstacle = Finder.Obstacle;
     return {};
+  }
 
   // One def usually spans several subranges.
   SmallVector<RematSource, 4> Merged;

@@ -34,16 +34,29 @@ struct RematSource {
   LaneBitmask Lanes;
 };
 
+/// Why a lane cannot be recomputed.
+struct RematObstacle {
+  enum KindTy : uint8_t {
+    SeveralDefs,
+    NotRematerializable,
+    OperandUnavailable
+  };
+  KindTy Kind = SeveralDefs;
+  /// The def in question, if there is just one and it still exists.
+  const MachineInstr *Def = nullptr;
+};
+
 /// Return true if \p MI can be repeated or replaced as the def of operand 0.
 bool isRematSource(const MachineInstr &MI);
 
 /// Return the instructions that, repeated just before \p UseIdx, give the value
 /// that \p Lanes of \p Reg have there. Return none unless that works for every
-/// lane.
+/// lane, and then set \p Obstacle.
 SmallVector<RematSource, 4> findRematSources(Register Reg, LaneBitmask Lanes,
                                              SlotIndex UseIdx,
                                              const LiveIntervals &LIS,
-                                             const VirtRegMap &VRM);
+                                             const VirtRegMap &VRM,
+                                             RematObstacle *Obstacle = nullptr);
 
 /// Return the index that names \p Inner within \p Outer, both being indices of
 /// one register. Return std::nullopt if \p Outer does not contain \p Inner.

@@ -7,31 +7,48 @@ from pathlib import Path
 
 from ..process import Error
 from .jobs import compile_ir, each_file
-from .measure import HIGHER_IS_BETTER, METRICS, Functions, measure
+from .measure import HIGHER_IS_BETTER, METRICS, OPTIONS, Functions, measure
 
 WORST_SHOWN = 3
+CHARTED = 8
+CHART_WIDTH = 40
 
 
-def print_report(base: Functions, new: Functions) -> None:
-    print(f"{'metric':<14}{'base':>10}{'new':>10}{'change':>9}{'helped':>8}{'hurt':>7}")
+def print_totals(base: Functions, new: Functions) -> None:
+    print(f"{'metric':<15}{'base':>12}{'new':>12}{'change':>9}{'affected':>10}{'helped':>8}{'hurt':>6}")
     worst = []
     for metric in METRICS:
         sign = 1 if metric in HIGHER_IS_BETTER else -1
         gains = sorted((sign * (new[name][metric] - base[name][metric]), name) for name in base)
+        helped, hurt = sum(gain > 0 for gain, _ in gains), sum(gain < 0 for gain, _ in gains)
         before, after = (sum(f[metric] for f in side.values()) for side in (base, new))
-        change = f"{(after - before) / before:+.2%}" if before else "n/a"
-        print(f"{metric:<14}{before:>10}{after:>10}{change:>9}"
-              f"{sum(gain > 0 for gain, _ in gains):>8}{sum(gain < 0 for gain, _ in gains):>7}")
-        worst += [f"  hurt: {metric} {base[name][metric]} -> {new[name][metric]} {name[:80]}"
+        change = f"{(after - before) / before:+.1%}" if before else "n/a"
+        print(f"{metric:<15}{before:>12}{after:>12}{change:>9}"
+              f"{(helped + hurt) / len(base):>10.0%}{helped:>8}{hurt:>6}")
+        worst += [f"  {metric:<15}{f'{base[name][metric]} -> {new[name][metric]}':<24}{name[:72]}"
                   for gain, name in gains[:WORST_SHOWN] if gain < 0]
-    print(*worst, sep="\n", flush=True)
+    if worst:
+        print("Hurt most:", *worst, sep="\n")
 
 
-def compare(base_llc: Sequence[str], new_llc: Sequence[str], cpu: str,
+def print_chart(base: Functions, new: Functions) -> None:
+    def most(name: str) -> int:
+        return max(base[name]["spill_insts"], new[name]["spill_insts"])
+
+    names = sorted(filter(most, base), key=most, reverse=True)[:CHARTED]
+    if names:
+        print("Most spill instructions, base (-) and new (#):")
+    for name in names:
+        for label, side, mark in ((name[:44], base, "-"), ("", new, "#")):
+            count = side[name]["spill_insts"]
+            print(f"  {label:<45}{mark * round(CHART_WIDTH * count / most(names[0]))} {count}")
+
+
+def compare(base_llc: Sequence[str], new_llc: Sequence[str], cpu: str, title: str,
             sources: Sequence[Path]) -> bool:
     """A file that either side cannot compile is listed and left out of both."""
     def work(ir: str) -> list[Functions]:
-        sides = [measure(compile_ir(llc, cpu, ir).assembly) for llc in (base_llc, new_llc)]
+        sides = [measure(compile_ir([*llc, *OPTIONS], cpu, ir).assembly, cpu) for llc in (base_llc, new_llc)]
         if sides[0].keys() != sides[1].keys():
             raise Error("the compilers emit different sets of functions")
         return sides
@@ -46,6 +63,8 @@ def compare(base_llc: Sequence[str], new_llc: Sequence[str], cpu: str,
             continue
         for side, functions in zip((base, new), result):
             side.update({f"{source.stem}:{name}": figures for name, figures in functions.items()})
-    print(f"== {cpu}: {len(base)} functions")
-    print_report(base, new)
+    if base:
+        print(f"\n== {cpu}, {title}: {len(base)} functions")
+        print_totals(base, new)
+        print_chart(base, new)
     return passed

@@ -34,14 +34,17 @@ def main() -> int:
     folder = cache.root() / "corpus"
     with cache.open_workspace(args.source) as workspace:
         programs = stock.unpack(cache.root() / "stock")
-        folder.mkdir(exist_ok=True)
         make(Workshop(programs, workspace.tree, folder / ".packages"), folder)
-    sources = [path for path in folder.glob("*.ll") if re.search(args.only, path.stem)]
-    if not sources:
+    real, synthetic = ([path for path in folder.glob(pattern) if re.search(args.only, path.stem)]
+                       for pattern in ("*.ll", "synthetic/*.ll"))
+    if not real + synthetic:
         raise Error(f"no file in {folder} matches '{args.only}'")
 
-    opt = programs / "opt" if args.debug_info else None
-    passed = [verify(args.llc, cpu, sources, args.tight, opt) if args.command == "verify"
-              else compare(args.base or [str(programs / "llc")], args.llc, cpu, sources)
-              for cpu in args.cpus.split(",")]
+    cpus = args.cpus.split(",")
+    if args.command == "verify":
+        opt = programs / "opt" if args.debug_info else None
+        passed = [verify(args.llc, cpu, real + synthetic, args.tight, opt) for cpu in cpus]
+    else:
+        passed = [compare(args.base or [str(programs / "llc")], args.llc, cpu, title, sources)
+                  for title, sources in (("real kernels", real), ("synthetic shaders", synthetic)) for cpu in cpus]
     return int(not all(passed))

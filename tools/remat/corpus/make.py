@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ..process import Error
 from .recipes import RECIPES, Unit
+from .shaders import SHAPES, shader
 from .workshop import Workshop
 
 CDNA = r"gfx(90a|94\d|950|125\d)"
@@ -37,6 +38,9 @@ def write_unit(unit: Unit, out: Path) -> None:
 
 def make(shop: Workshop, out: Path) -> None:
     """Files that exist are kept, so an interrupted run resumes."""
+    (out / "synthetic").mkdir(parents=True, exist_ok=True)
+    for name, (count, shape) in SHAPES.items():
+        (out / f"synthetic/{name}.ll").write_text(f"; skip-cpus: {CDNA}\n{shader(count, shape)}")
     failures = []
     for unit in (unit for recipe in RECIPES for unit in recipe(shop)):
         try:

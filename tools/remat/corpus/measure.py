@@ -1,65 +1,67 @@
-"""Static figures of each function in llc's assembly output.
-
-sgpr_spills, vgpr_spills  dwords saved, from the kernel metadata; for shaders, which have none,
-                          the v_writelane count and the dwords marked "Spill"
-writelane, readlane       v_writelane_b32 and v_readlane_b32 instructions, spill code or not
-scratch, sgprs, vgprs, occupancy, code_bytes   from llc's comments (vgprs includes AGPRs)
-sload_insts, sload_dwords s_load and s_buffer_load instructions, and the dwords they fetch
-"""
+"""Static figures of each function in llc's assembly output. docs/results.md defines them."""
 
 from __future__ import annotations
 
 import re
+from collections import Counter
+from typing import NamedTuple
 
 from ..process import Error
+from .assembly import FREQUENCY_OPTIONS, read_blocks
+from .restores import count_restores
 
-Metrics = dict[str, int]
-Functions = dict[str, Metrics]
-
-METRICS = (
-    "sgpr_spills", "vgpr_spills", "writelane", "readlane", "scratch", "sgprs", "vgprs",
-    "occupancy", "code_bytes", "sload_insts", "sload_dwords",
-)  # fmt: skip
+OPTIONS = FREQUENCY_OPTIONS
+Functions = dict[str, Counter[str]]
+METRICS = ("lane_insts", "vgpr_spills", "spill_insts", "sgpr_restored", "sgpr_unread", "vgpr_restored",
+           "vgpr_unread", "sloads", "sloads_in_loops", "weighted_cost", "scratch", "sgprs", "vgprs",
+           "occupancy", "code_bytes")
 HIGHER_IS_BETTER = {"occupancy"}
-COMMENT_FIELDS = {
-    "scratch": "ScratchSize",
-    "sgprs": "TotalNumSgprs",
-    "vgprs": "(?:Total)?NumVgprs",
-    "occupancy": "Occupancy",
-    "code_bytes": "codeLenInByte",
-}
+COMMENT_FIELDS = {"scratch": "ScratchSize", "sgprs": "TotalNumSgprs", "vgprs": "(?:Total)?NumVgprs",
+                  "occupancy": "Occupancy", "code_bytes": "codeLenInByte"}
 FUNCTION_START = re.compile(r"; -- Begin function (\S+)")
-SCALAR_LOAD = re.compile(r"^\s+s_(?:buffer_)?load_(?:dword(?:x(\d+))?|[bui](\d+))\b", re.M)
-SPILL_COMMENT = re.compile(r"; (\d+)-byte (?:Folded )?Spill")
-KERNEL_SPILLS = re.compile(
-    r"^ {4}\.sgpr_spill_count: +(\d+)\n {4}\.symbol: +'?(\S+?)\.kd'?\n"
-    r"(?: {4}.*\n)*? {4}\.vgpr_spill_count: +(\d+)",
-    re.M,
-)
+SCRATCH_ACCESS = re.compile(r"; (\d+)-byte (?:Folded )?(Spill|Reload)")
 
 
-def measure_function(text: str) -> Metrics:
-    loads = [int(count or 0) or max(1, int(bits or 0) // 32) for count, bits in SCALAR_LOAD.findall(text)]
-    writelanes = len(re.findall(r"^\s+v_writelane_b32", text, re.M))
-    metrics = {
-        "sgpr_spills": writelanes,
-        "vgpr_spills": sum((int(size) + 3) // 4 for size in SPILL_COMMENT.findall(text)),
-        "writelane": writelanes,
-        "readlane": len(re.findall(r"^\s+v_readlane_b32", text, re.M)),
-        "sload_insts": len(loads),
-        "sload_dwords": sum(loads),
-    }
+class Latencies(NamedTuple):
+    """In cycles, from LLVM's SISchedule.td."""
+    lane: int
+    salu: int
+    smem: int
+    vmem: int
+
+
+def latencies(cpu: str) -> Latencies:
+    return Latencies(5, 2, 20, 320) if re.match(r"gfx1\d\d\d", cpu) else Latencies(1, 1, 5, 80)
+
+
+def measure_function(text: str, latency: Latencies) -> Counter[str]:
+    blocks = read_blocks(text)
+    figures = count_restores(blocks, returns_registers="; return to shader part" in text)
+    cost = 0.0
+    for block in blocks:
+        for line in block.lines:
+            if re.match(r"v_(read|write)lane_b32", line):
+                figures.update(("lane_insts", "spill_insts"))
+                cost += block.frequency * latency.lane
+            elif access := SCRATCH_ACCESS.search(line):
+                figures.update(spill_insts=1, vgpr_spills=(int(access[1]) + 3) // 4 * (access[2] == "Spill"))
+                cost += block.frequency * latency.vmem
+            elif re.match(r"s_(buffer_)?load_", line):
+                figures.update(sloads=1, sloads_in_loops=block.in_loop)
+                cost += block.frequency * latency.smem
+            elif line.startswith("s_getpc"):  # and the two additions that follow it
+                cost += block.frequency * 3 * latency.salu
+    figures["weighted_cost"] = round(cost)
     for metric, label in COMMENT_FIELDS.items():
         # Zero where llc prints none (the occupancy of a callee) or an unresolved expression.
-        metrics[metric] = max(map(int, re.findall(rf"^; {label}(?::| =) (\d+)$", text, re.M)), default=0)
-    return metrics
+        figures[metric] = max(map(int, re.findall(rf"^; {label}(?::| =) (\d+)$", text, re.M)), default=0)
+    return figures
 
 
-def measure(assembly: str) -> Functions:
+def measure(assembly: str, cpu: str) -> Functions:
+    """llc must have been given OPTIONS."""
     pieces = FUNCTION_START.split(assembly)
-    functions = {name: measure_function(text) for name, text in zip(pieces[1::2], pieces[2::2])}
-    if not any(metrics["code_bytes"] for metrics in functions.values()):
+    functions = {name: measure_function(text, latencies(cpu)) for name, text in zip(pieces[1::2], pieces[2::2])}
+    if not any(figures["code_bytes"] for figures in functions.values()):
         raise Error("the output holds no commented AMDGPU assembly")
-    for sgprs, name, vgprs in KERNEL_SPILLS.findall(assembly):
-        functions[name].update(sgpr_spills=int(sgprs), vgpr_spills=int(vgprs))
     return functions

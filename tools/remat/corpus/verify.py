@@ -9,7 +9,6 @@ from pathlib import Path
 
 from ..process import Error, run
 from .jobs import compile_ir, each_file
-from .measure import measure
 
 LEAST_CHECKED = 0.99
 TIGHT_BUDGET = '"amdgpu-num-sgpr"="40" "amdgpu-num-vgpr"="32"'
@@ -36,9 +35,9 @@ def verify(llc: Sequence[str], cpu: str, sources: Sequence[Path], tight: bool,
             if instructions(compile_ir(llc, cpu, described).assembly) != instructions(
                     output.assembly):
                 raise Error("debug info changes the code")
-        functions = measure(output.assembly).values()
+        functions = output.assembly.split("; -- Begin function")[1:]
         counts = Counter(functions=len(functions),
-                         spilling=sum(bool(f["writelane"] or f["vgpr_spills"]) for f in functions))
+                         spilling=sum(bool(re.search(r"v_writelane|-byte (Folded )?Spill", f)) for f in functions))
         for count, rest in re.findall(r"(\d+) amdgpu-verify-lanes +- Number of (.*)", output.log):
             counts["unchecked" if "unchecked" in rest else "reads"] = int(count)
         return counts

@@ -49,6 +49,10 @@ class RematSlicer {
   Register createRegister(Register Wide, const RematDest &Dest);
   bool tryRewrite(MachineOperand &MO, Register Reg, unsigned SubReg) const;
   LaneBitmask getLanesRead(ArrayRef<MachineOperand *> Reads) const;
+  SmallVector<Register, 2> emitForReads(ArrayRef<RematDest> Dests,
+                                        ArrayRef<MachineOperand *> Reads,
+                                        MachineInstr &MI);
+  bool canReplace(const MachineInstr &MI) const;
   SmallVector<RematDest, 2>
   planNarrowing(Register Reg, ArrayRef<MachineOperand *> Reads) const;
   Register narrowTo(Register Reg, const RematDest &Dest);
@@ -61,6 +65,13 @@ public:
   LLVM_ABI RematSlicer(MachineFunction &MF, LiveIntervals &LIS,
                        VirtRegMap *VRM = nullptr,
                        LiveRangeEdit::Delegate *Delegate = nullptr);
+
+  /// Recompute before \p MI what \p Reads read of the result of \p Def, and
+  /// make them read the new registers, which are returned. It is up to the
+  /// caller that this is the same value, and to update all live intervals.
+  LLVM_ABI SmallVector<Register, 2>
+  rematerializeForReads(const MachineInstr &Def,
+                        ArrayRef<MachineOperand *> Reads, MachineInstr &MI);
 
   /// Recompute what the bundle \p MI reads of \p LI in new registers, and make
   /// it read those. \p LI is not shrunk. Return false if that is impossible, or
@@ -79,9 +90,10 @@ public:
   LLVM_ABI MachineInstr *rematerializeSubRegCopy(const MachineInstr &Def,
                                                  MachineInstr &Copy);
 
-  /// If the unassigned \p Reg is rematerializable, and its defs or its class
-  /// are wider than what is read, replace both the defs and the register.
-  /// Return the new registers; the interval of \p Reg is then left empty.
+  /// If the unassigned \p Reg is rematerializable or reloaded, and its defs or
+  /// its class are wider than what is read, replace both the defs and the
+  /// register. Return the new registers; the interval of \p Reg is then left
+  /// empty.
   LLVM_ABI SmallVector<Register, 2> narrowRegister(Register Reg);
 
   /// Before allocation, do that for each register with a single def.

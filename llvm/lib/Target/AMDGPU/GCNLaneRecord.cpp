@@ -272,6 +272,10 @@ Halves Describer::evaluateByDword(const MachineInstr &MI) const {
 
 /// Return true if the result of \p MI depends on its operands alone.
 static bool isPure(const MachineInstr &MI) {
+  // These also write SCC, and yield the same address wherever they stand.
+  if (MI.getOpcode() == AMDGPU::SI_PC_ADD_REL_OFFSET ||
+      MI.getOpcode() == AMDGPU::SI_PC_ADD_REL_OFFSET64)
+    return true;
   return MI.getDesc().isRematerializable() && MI.getNumExplicitDefs() == 1 &&
          !MI.mayStore() && !MI.hasUnmodeledSideEffects() &&
          (!MI.mayLoad() ||

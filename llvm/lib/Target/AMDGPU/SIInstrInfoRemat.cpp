@@ -31,9 +31,15 @@ static cl::opt<bool> EnableRematSlices(
     cl::desc("Rematerialize only the lanes of a value that are read"),
     cl::init(true), cl::Hidden);
 
+static cl::opt<bool> EnableRestoreSlices(
+    "amdgpu-restore-slices",
+    cl::desc(
+        "Save and restore only the lanes of a spilled value that are read"),
+    cl::init(true), cl::Hidden);
+
 /// A second load costs up to eight bytes of code and an issue slot, but shares
-/// the wait with the first. It has to free an aligned quad of SGPRs for that.
-static constexpr unsigned MinDwordsSavedBySecondLoad = 4;
+/// the wait with the first. It is worth that if it halves a load this wide.
+static constexpr unsigned MinWidthToSplit = 8;
 
 namespace {
 
@@ -74,6 +80,7 @@ public:
   }
 
   std::optional<AMDGPU::RematDef> getDef(DwordRange Range) const;
+  RematSlice getSlice(DwordRange Range) const;
   RematSlice findSmallest(LaneBitmask Lanes) const;
   RematSlice findFirstOfTwo(unsigned SpanWidth) const;
 };
@@ -88,6 +95,34 @@ std::optional<AMDGPU::RematDef> SliceFinder::getDef(DwordRange Range) const {
     return std::nullopt;
   return AMDGPU::narrowToHalf(TII, Orig, First ? AMDGPU::sub1 : AMDGPU::sub0,
                               Use.LIS);
+}
+
+/// Return the class for restoring \p Width dwords of a register of class \p RC.
+static const TargetRegisterClass *getRestoreClass(const SIRegisterInfo &TRI,
+                                                  const TargetRegisterClass *RC,
+                                                  unsigned Width) {
+  if (TRI.isSGPRClass(RC)) {
+    if (Width <= 2)
+      return Width == 1 ? &AMDGPU::SReg_32_XM0_XEXECRegClass
+                        : &AMDGPU::SReg_64_XEXECRegClass;
+    return TRI.getSGPRClassForBitWidth(32 * Width);
+  }
+  if (TRI.isVectorSuperClass(RC))
+    return TRI.getVectorSuperClassForBitWidth(32 * Width);
+  return TRI.isAGPRClass(RC) ? TRI.getAGPRClassForBitWidth(32 * Width)
+                             : TRI.getVGPRClassForBitWidth(32 * Width);
+}
+
+RematSlice SliceFinder::getSlice(DwordRange Range) const {
+  if (SIInstrInfo::isSpill(Orig))
+    return {Range.getSubReg(), getRestoreClass(TRI, Use.RC, Range.Width)};
+
+  std::optional<AMDGPU::RematDef> Def = getDef(Range);
+  if (!Def)
+    return RematSlice();
+  const MCInstrDesc &Desc = TII.get(Def->Opcode);
+  return {Range.getSubReg(), TII.getRegClass(Desc, 0),
+          Desc.getOperandConstraint(0, MCOI::EARLY_CLOBBER) != -1};
 }
 
 /// Return true if the readers of \p Lanes can get them from a def of class
@@ -116,7 +151,7 @@ RematSlice SliceFinder::findSmallest(LaneBitmask Lanes) const {
   unsigned Low = countr_zero(Lanes.getAsInteger()) / 2;
   unsigned High = Lanes.getHighestLane() / 2;
 
-  for (unsigned Width : {1, 2, 3, 4, 8}) {
+  for (unsigned Width : {1, 2, 3, 4, 8, 16}) {
     if (Width >= Result.Width)
       break;
     // Prefer the start that is best aligned, and then the lowest. It is the
@@ -131,14 +166,9 @@ RematSlice SliceFinder::findSmallest(LaneBitmask Lanes) const {
     });
 
     for (DwordRange Range : Ranges) {
-      std::optional<AMDGPU::RematDef> Def = getDef(Range);
-      if (!Def)
-        continue;
-      const MCInstrDesc &Desc = TII.get(Def->Opcode);
-      const TargetRegisterClass *RC = TII.getRegClass(Desc, 0);
-      if (suitsReads(Range.getSubReg(), Lanes, RC))
-        return {Range.getSubReg(), RC,
-                Desc.getOperandConstraint(0, MCOI::EARLY_CLOBBER) != -1};
+      RematSlice Slice = getSlice(Range);
+      if (Slice && suitsReads(Slice.SubReg, Lanes, Slice.DefRC))
+        return Slice;
     }
   }
   return RematSlice();
@@ -147,7 +177,7 @@ RematSlice SliceFinder::findSmallest(LaneBitmask Lanes) const {
 /// If two slices are cheaper than one of \p SpanWidth dwords, return the lower.
 RematSlice SliceFinder::findFirstOfTwo(unsigned SpanWidth) const {
   RematSlice Best;
-  unsigned MaxWidth = SpanWidth - MinDwordsSavedBySecondLoad;
+  unsigned MaxWidth = SpanWidth / 2;
   LaneBitmask LowLanes;
   for (unsigned Dword = Result.First; Dword != Result.end(); ++Dword) {
     LaneBitmask Next =
@@ -181,15 +211,18 @@ bool SIInstrInfo::enableRematSlices() const { return EnableRematSlices; }
 RematSlice SIInstrInfo::getRematSlice(const MachineInstr &Orig,
                                       const RematUsePoint &Use) const {
   // Extra implicit operands mean something that a new instruction would lose.
+  // That of an SGPR restore is the stack pointer, which a new one gets too.
   if (!EnableRematSlices ||
-      Orig.getNumImplicitOperands() != Orig.getDesc().implicit_uses().size())
+      (isSpill(Orig) ? !EnableRestoreSlices
+                     : Orig.getNumImplicitOperands() !=
+                           Orig.getDesc().implicit_uses().size()))
     return RematSlice();
 
   SliceFinder Finder(*this, Orig, Use);
   RematSlice Span = Finder.findSmallest(Use.Lanes);
   unsigned SpanWidth =
       (Span ? Finder.getRange(Span.SubReg) : Finder.Result).Width;
-  if (Use.MaySplit && SpanWidth > MinDwordsSavedBySecondLoad)
+  if (Use.MaySplit && SpanWidth >= MinWidthToSplit)
     if (RematSlice First = Finder.findFirstOfTwo(SpanWidth))
       return First;
   return Span;
@@ -207,19 +240,27 @@ void SIInstrInfo::reMaterialize(MachineBasicBlock &MBB,
 
   SliceFinder Finder(*this, Orig, Use);
   DwordRange Range = Finder.getRange(Slice.SubReg);
-  std::optional<AMDGPU::RematDef> Def = Finder.getDef(Range);
-  assert(Def && "Not a slice that getRematSlice offers");
+  int FI;
+  if (isLoadFromStackSlot(Orig, FI)) {
+    loadRegFromStackSlot(MBB, I, DestReg, FI, Slice.DefRC, Register());
+  } else {
+    std::optional<AMDGPU::RematDef> Def = Finder.getDef(Range);
+    assert(Def && "Not a slice that getRematSlice offers");
+    BuildMI(MBB, I, Orig.getDebugLoc(), get(Def->Opcode), DestReg)
+        .add(Def->Sources)
+        .setMIFlags(Orig.getFlags());
+  }
 
-  MachineInstrBuilder MIB =
-      BuildMI(MBB, I, Orig.getDebugLoc(), get(Def->Opcode))
-          .addDef(DestReg, getUndefRegState(SubIdx), SubIdx)
-          .add(Def->Sources)
-          .setMIFlags(Orig.getFlags());
-  MIB->clearKillInfo();
+  MachineInstr &New = *std::prev(I);
+  New.getOperand(0).setSubReg(SubIdx);
+  New.getOperand(0).setIsUndef(SubIdx);
+  New.clearKillInfo();
+  MachineFunction &MF = *MBB.getParent();
+  New.dropMemRefs(MF);
   for (const MachineMemOperand *MMO : Orig.memoperands())
-    MIB.addMemOperand(MBB.getParent()->getMachineMemOperand(
-        MMO, 4 * (Range.First - Finder.Result.First),
-        LLT::scalar(32 * Range.Width)));
+    New.addMemOperand(MF, MF.getMachineMemOperand(
+                              MMO, 4 * (Range.First - Finder.Result.First),
+                              LLT::scalar(32 * Range.Width)));
 
   ++NumNarrowed;
   if (!Use.IsRest)

@@ -55,8 +55,9 @@ bool HalfBuilder::isHighHalfKnown(int64_t Imm) const {
     return true;
   case AMDGPU::S_MOV_B64:
   case AMDGPU::V_MOV_B64_e32:
-    // The pseudos expand to these for any unsigned 32-bit value.
-    if (isUInt<32>(Imm))
+    // Only a negative 32-bit literal is in doubt: the pseudos expand to these
+    // for any unsigned one.
+    if (Imm >= 0 || !isInt<32>(Imm))
       return true;
     break;
   default:

@@ -1,0 +1,464 @@
+//===----------------------------------------------------------------------===//
+//
+// Part of the LLVM Project, under the Apache License v2.0 with LLVM Exceptions.
+// See https://llvm.org/LICENSE.txt for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Reloads invariant data near its uses in functions that would spill SGPRs.
+///
+/// Kernel arguments, descriptors and constant tables are loaded early, and
+/// their address dies right there. The allocator can then only spill them: it
+/// never extends a live range. This pass runs just before it and repeats the
+/// part of a load that each block reads. It keeps the address alive for that,
+/// or recomputes it if it is relative to the PC.
+///
+/// A scalar load is slower than the v_readlane of one dword, but not than those
+/// of many. With the latencies of the scheduling model, weighted by frequency,
+/// a load goes into a block if it costs no more there than the unavoidable
+/// restores or the original load. Otherwise it stops ahead of the enclosing
+/// loops.
+///
+//===----------------------------------------------------------------------===//
+
+#include "GCNSinkInvariantLoads.h"
+#include "GCNSGPRExcess.h"
+#include "GCNSubtarget.h"
+#include "MCTargetDesc/AMDGPUMCTargetDesc.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/Statistic.h"
+#include "llvm/CodeGen/LiveIntervals.h"
+#include "llvm/CodeGen/MachineBlockFrequencyInfo.h"
+#include "llvm/CodeGen/MachineDominators.h"
+#include "llvm/CodeGen/MachineFunctionPass.h"
+#include "llvm/CodeGen/MachineLoopInfo.h"
+#include "llvm/CodeGen/RematSlicer.h"
+#include "llvm/CodeGen/TargetSchedule.h"
+#include "llvm/InitializePasses.h"
+
+using namespace llvm;
+
+#define DEBUG_TYPE "amdgpu-sink-invariant-loads"
+
+STATISTIC(NumSunk, "Number of invariant loads moved to their uses");
+
+/// How much more than spilling the loads may cost by their latencies. Those of
+/// neighboring loads overlap, and spilling takes a VGPR as well.
+static constexpr double LoadAllowance = 1.5;
+
+namespace {
+
+/// A place to load again, and the operands that will read from there.
+struct Site {
+  MachineInstr *Before = nullptr;
+  MachineBasicBlock *MBB = nullptr;
+  SmallVector<MachineOperand *, 4> Reads;
+  /// The cost of restoring what they read instead.
+  double RestoreCost = 0;
+};
+
+struct Candidate {
+  MachineInstr *Load;
+  /// What moving it adds to the cost of a function that does not spill.
+  double ExtraCostPerByte;
+};
+
+class GCNSinkInvariantLoads {
+  MachineFunction &MF;
+  MachineRegisterInfo &MRI;
+  const SIInstrInfo &TII;
+  const SIRegisterInfo &TRI;
+  LiveIntervals &LIS;
+  const MachineLoopInfo &Loops;
+  const MachineDominatorTree &DT;
+  const MachineBlockFrequencyInfo &MBFI;
+  GCNSGPRExcess Excess;
+
+  /// Decided once, before any load has moved into the loop.
+  mutable DenseMap<const MachineLoop *, bool> MustRestore;
+
+  /// Latencies in cycles.
+  double LoadLatency, LaneLatency, ALULatency;
+
+  double getFrequency(const MachineBasicBlock *MBB) const {
+    return MBFI.getBlockFreqRelativeToEntryBlock(MBB);
+  }
+  unsigned countDwords(ArrayRef<MachineOperand *> Reads) const;
+  bool hasOneValue(Register Reg) const;
+  bool isCandidate(const MachineInstr &MI) const;
+  MachineInstr *getPCRelativeBase(const MachineInstr &Load) const;
+  double getLoadCost(const MachineInstr &Load) const;
+  bool mustRestoreIn(const MachineLoop *Loop) const;
+  MachineBasicBlock *chooseBlock(const MachineInstr &Load,
+                                 MachineBasicBlock *UseMBB,
+                                 double RestoreCost) const;
+  SmallVector<Site, 4> chooseSites(const MachineInstr &Load) const;
+  bool relievesExcess(const MachineInstr &Load, ArrayRef<Site> Sites);
+  void recomputeBase(MachineInstr &NewLoad, const MachineInstr &Base);
+  void updateInterval(Register Reg);
+  void sink(MachineInstr &Load, ArrayRef<Site> Sites);
+
+public:
+  GCNSinkInvariantLoads(MachineFunction &MF, LiveIntervals &LIS,
+                        const MachineLoopInfo &Loops,
+                        const MachineDominatorTree &DT,
+                        const MachineBlockFrequencyInfo &MBFI)
+      : MF(MF), MRI(MF.getRegInfo()),
+        TII(*MF.getSubtarget<GCNSubtarget>().getInstrInfo()),
+        TRI(TII.getRegisterInfo()), LIS(LIS), Loops(Loops), DT(DT), MBFI(MBFI),
+        Excess(MF, LIS) {
+    const TargetSchedModel &Model = TII.getSchedModel();
+    LoadLatency = Model.computeInstrLatency(AMDGPU::S_LOAD_DWORD_IMM);
+    LaneLatency = Model.computeInstrLatency(AMDGPU::V_READLANE_B32);
+    ALULatency = Model.computeInstrLatency(AMDGPU::S_ADD_U32);
+  }
+
+  bool run();
+};
+
+} // end anonymous namespace
+
+unsigned
+GCNSinkInvariantLoads::countDwords(ArrayRef<MachineOperand *> Reads) const {
+  LaneBitmask Lanes;
+  for (const MachineOperand *MO : Reads)
+    Lanes |= TRI.getSubRegIndexLaneMask(MO->getSubReg()) &
+             MRI.getMaxLaneMaskForVReg(MO->getReg());
+  return TRI.getNumCoveredRegs(Lanes);
+}
+
+/// If so, the def dominates all uses, and its sources dominate it. A use then
+/// sees the same execution of the sources as the def did.
+bool GCNSinkInvariantLoads::hasOneValue(Register Reg) const {
+  return Reg.isVirtual() && MRI.hasOneDef(Reg) &&
+         LIS.getInterval(Reg).containsOneValue();
+}
+
+bool GCNSinkInvariantLoads::isCandidate(const MachineInstr &MI) const {
+  if (!SIInstrInfo::isSMRD(MI) || MI.isBundled() ||
+      !TII.isReMaterializable(MI) || MI.hasOrderedMemoryRef() ||
+      !all_of(MI.operands(), [&](const MachineOperand &MO) {
+        return !MO.isReg() || hasOneValue(MO.getReg());
+      }))
+    return false;
+  return none_of(MRI.use_nodbg_operands(MI.getOperand(0).getReg()),
+                 std::mem_fn(&MachineOperand::isUndef));
+}
+
+MachineInstr *
+GCNSinkInvariantLoads::getPCRelativeBase(const MachineInstr &Load) const {
+  const MachineOperand &Base =
+      *TII.getNamedOperand(Load, AMDGPU::OpName::sbase);
+  MachineInstr *Def = MRI.getOneDef(Base.getReg())->getParent();
+  bool IsPCRelative = Def->getOpcode() == AMDGPU::SI_PC_ADD_REL_OFFSET ||
+                      Def->getOpcode() == AMDGPU::SI_PC_ADD_REL_OFFSET64;
+  return IsPCRelative && !Base.getSubReg() ? Def : nullptr;
+}
+
+double GCNSinkInvariantLoads::getLoadCost(const MachineInstr &Load) const {
+  // s_getpc and two additions.
+  return LoadLatency + (getPCRelativeBase(Load) ? 3 * ALULatency : 0);
+}
+
+/// The allocator spills what a loop does not read before what it does. Return
+/// true if it has no such choice, as \p Loop reads more than fits from outside.
+bool GCNSinkInvariantLoads::mustRestoreIn(const MachineLoop *Loop) const {
+  if (!Loop)
+    return false;
+  auto [It, IsNew] = MustRestore.try_emplace(Loop);
+  if (!IsNew)
+    return It->second;
+
+  SlotIndex Header = LIS.getMBBStartIdx(Loop->getHeader());
+  DenseMap<Register, SmallVector<MachineOperand *, 4>> Reads;
+  for (MachineBasicBlock *MBB : Loop->blocks())
+    for (MachineInstr &MI :
+         instructionsWithoutDebug(MBB->instr_begin(), MBB->instr_end()))
+      for (MachineOperand &MO : MI.all_uses())
+        if (MO.getReg().isVirtual() && TRI.isSGPRReg(MRI, MO.getReg()) &&
+            LIS.getInterval(MO.getReg()).liveAt(Header))
+          Reads[MO.getReg()].push_back(&MO);
+  int Dwords = 0;
+  for (const auto &Entry : Reads)
+    Dwords += static_cast<int>(countDwords(Entry.second));
+  return It->second = Dwords > Excess.getAvailable();
+}
+
+/// Return the last block on the way to \p UseMBB in which a load pays off.
+MachineBasicBlock *
+GCNSinkInvariantLoads::chooseBlock(const MachineInstr &Load,
+                                   MachineBasicBlock *UseMBB,
+                                   double RestoreCost) const {
+  const MachineBasicBlock *DefMBB = Load.getParent();
+  double MaxFrequency =
+      std::max(getFrequency(DefMBB), RestoreCost / getLoadCost(Load));
+  MachineBasicBlock *MBB = UseMBB;
+  while (MBB != DefMBB && getFrequency(MBB) > MaxFrequency) {
+    const MachineLoop *Loop = Loops.getLoopFor(MBB);
+    if (Loop && !Loop->contains(DefMBB))
+      MBB = Loop->getHeader();
+    MBB = DT.getNode(MBB)->getIDom()->getBlock();
+  }
+  return MBB;
+}
+
+/// Return one site for each block, or none if spilling would be cheaper.
+SmallVector<Site, 4>
+GCNSinkInvariantLoads::chooseSites(const MachineInstr &Load) const {
+  SmallVector<MachineOperand *, 8> Reads(
+      make_pointer_range(MRI.use_nodbg_operands(Load.getOperand(0).getReg())));
+  stable_sort(Reads, [&](const MachineOperand *A, const MachineOperand *B) {
+    return LIS.getInstructionIndex(*A->getParent()) <
+           LIS.getInstructionIndex(*B->getParent());
+  });
+  SmallMapVector<MachineBasicBlock *, SmallVector<MachineOperand *, 4>, 4>
+      ByBlock;
+  for (MachineOperand *MO : Reads)
+    ByBlock[MO->getParent()->getParent()].push_back(MO);
+
+  SmallMapVector<MachineBasicBlock *, Site, 4> Sites;
+  for (auto &[UseMBB, BlockReads] : ByBlock) {
+    if (!DT.isReachableFromEntry(UseMBB))
+      return {};
+    double RestoreCost =
+        getFrequency(UseMBB) * countDwords(BlockReads) * LaneLatency;
+    MachineBasicBlock *MBB =
+        chooseBlock(Load, UseMBB,
+                    mustRestoreIn(Loops.getLoopFor(UseMBB)) ? RestoreCost : 0);
+    Site &S = Sites[MBB];
+    S.MBB = MBB;
+    if (MBB == UseMBB)
+      S.Before =
+          &*getBundleStart(BlockReads.front()->getParent()->getIterator());
+    append_range(S.Reads, BlockReads);
+    S.RestoreCost += RestoreCost;
+  }
+
+  double SpillCost = getFrequency(Load.getParent()) *
+                     (getLoadCost(Load) + countDwords(Reads) * LaneLatency);
+  double ReloadCost = 0;
+  SmallVector<Site, 4> Result;
+  for (Site &S : make_second_range(Sites)) {
+    SpillCost += S.RestoreCost;
+    ReloadCost += getFrequency(S.MBB) * getLoadCost(Load);
+    Result.push_back(std::move(S));
+  }
+  if (ReloadCost > SpillCost * LoadAllowance)
+    return {};
+  return Result;
+}
+
+/// Return true if the result of \p Load occupies registers that are short at a
+/// point where it would not after sinking.
+bool GCNSinkInvariantLoads::relievesExcess(const MachineInstr &Load,
+                                           ArrayRef<Site> Sites) {
+  bool Relieves = false;
+  Excess.forEachPeak(
+      LIS.getInterval(Load.getOperand(0).getReg()),
+      [&](const GCNSGPRExcess::Peak &P, int) {
+        Relieves =
+            Relieves ||
+            (P.Excess > 0 && none_of(Sites, [&](const Site &S) {
+               SlotIndex Start = S.Before ? LIS.getInstructionIndex(*S.Before)
+                                          : LIS.getMBBEndIdx(S.MBB);
+               return any_of(S.Reads, [&](const MachineOperand *MO) {
+                 const MachineInstr &Use = *MO->getParent();
+                 const MachineLoop *Loop = Loops.getLoopFor(Use.getParent());
+                 while (Loop && Loop->getParentLoop() &&
+                        !Loop->getParentLoop()->contains(S.MBB))
+                   Loop = Loop->getParentLoop();
+                 if (Loop && !Loop->contains(S.MBB) && Loop->contains(P.MBB))
+                   return true;
+                 return Start <= P.Idx && P.Idx < LIS.getInstructionIndex(Use);
+               });
+             }));
+      });
+  return Relieves;
+}
+
+/// Give \p NewLoad an address of its own, if SCC is free for computing that.
+void GCNSinkInvariantLoads::recomputeBase(MachineInstr &NewLoad,
+                                          const MachineInstr &Base) {
+  MachineBasicBlock &MBB = *NewLoad.getParent();
+  MachineBasicBlock::iterator Pos = NewLoad;
+  const LiveRange &SCC = LIS.getRegUnit(*TRI.regunits(AMDGPU::SCC).begin());
+  while (SCC.liveAt(LIS.getInstructionIndex(*Pos))) {
+    MachineInstr *Def = LIS.getInstructionFromIndex(
+        SCC.getVNInfoAt(LIS.getInstructionIndex(*Pos))->def);
+    if (!Def || Def->getParent() != &MBB)
+      return;
+    Pos = Def;
+  }
+
+  MachineOperand &Address =
+      *TII.getNamedOperand(NewLoad, AMDGPU::OpName::sbase);
+  Register Reg = MRI.cloneVirtualRegister(Address.getReg());
+  TII.reMaterialize(MBB, Pos, Reg, 0, Base);
+  MachineInstr &NewBase = *std::prev(Pos);
+  LiveRangeEdit::joinBlockPrologue(NewBase);
+  SlotIndex Idx = LIS.InsertMachineInstrInMaps(NewBase);
+  if (NewBase.addRegisterDead(AMDGPU::SCC, &TRI))
+    LIS.getRegUnit(*TRI.regunits(AMDGPU::SCC).begin())
+        .createDeadDef(Idx.getRegSlot(), LIS.getVNInfoAllocator());
+  Address.setReg(Reg);
+  Excess.add(LIS.createAndComputeVirtRegInterval(Reg));
+}
+
+/// Follow a change in the readers of \p Reg.
+void GCNSinkInvariantLoads::updateInterval(Register Reg) {
+  LiveInterval &LI = LIS.getInterval(Reg);
+  Excess.remove(LI);
+  MRI.clearKillFlags(Reg);
+  LIS.recomputeVirtRegInterval(LI);
+  Excess.add(LI);
+}
+
+void GCNSinkInvariantLoads::sink(MachineInstr &Load, ArrayRef<Site> Sites) {
+  Register Reg = Load.getOperand(0).getReg();
+  MachineInstr *Base = getPCRelativeBase(Load);
+  RematSlicer Slicer(MF, LIS);
+  for (const Site &S : Sites) {
+    MachineBasicBlock::iterator Pos = S.MBB->getFirstTerminator();
+    if (S.Before && !S.Before->isTerminator())
+      Pos = S.Before;
+    // The slicer inserts before an instruction, and the block may have none.
+    MachineInstr *Marker =
+        BuildMI(*S.MBB, Pos, Load.getDebugLoc(), TII.get(AMDGPU::KILL));
+    SmallVector<Register, 2> NewRegs =
+        Slicer.rematerializeForReads(Load, S.Reads, *Marker);
+    Marker->eraseFromParent();
+    for (Register NewReg : NewRegs) {
+      MRI.clearKillFlags(NewReg);
+      for (MachineInstr &NewLoad : MRI.def_instructions(NewReg)) {
+        LiveRangeEdit::joinBlockPrologue(NewLoad);
+        if (Base)
+          recomputeBase(NewLoad, *Base);
+      }
+      Excess.add(LIS.createAndComputeVirtRegInterval(NewReg));
+    }
+  }
+
+  SmallVector<Register, 2> Sources;
+  for (const MachineOperand &MO : Load.all_uses())
+    Sources.push_back(MO.getReg());
+  auto EraseIfUnused = [&](MachineInstr &MI) {
+    Register Def = MI.getOperand(0).getReg();
+    if (!MRI.use_nodbg_empty(Def))
+      return;
+    Excess.remove(LIS.getInterval(Def));
+    MRI.markUsesInDebugValueAsUndef(Def);
+    if (MI.definesRegister(AMDGPU::SCC, &TRI))
+      LIS.removePhysRegDefAt(AMDGPU::SCC,
+                             LIS.getInstructionIndex(MI).getRegSlot());
+    LIS.RemoveMachineInstrFromMaps(MI);
+    MI.eraseFromParent();
+    LIS.removeInterval(Def);
+  };
+  EraseIfUnused(Load);
+  if (Base && (!Base->definesRegister(AMDGPU::SCC, &TRI) ||
+               Base->registerDefIsDead(AMDGPU::SCC, &TRI)))
+    EraseIfUnused(*Base);
+  Sources.push_back(Reg);
+  for (Register Changed : Sources)
+    if (LIS.hasInterval(Changed))
+      updateInterval(Changed);
+  ++NumSunk;
+}
+
+bool GCNSinkInvariantLoads::run() {
+  if (Excess.empty() || !TII.enableRematSlices())
+    return false;
+
+  SmallVector<Candidate> Candidates;
+  for (MachineBasicBlock &MBB : MF) {
+    for (MachineInstr &MI : MBB) {
+      if (!isCandidate(MI))
+        continue;
+      SmallVector<Site, 4> Sites = chooseSites(MI);
+      if (Sites.empty())
+        continue;
+      double Frequency = -getFrequency(&MBB);
+      for (const Site &S : Sites)
+        Frequency += getFrequency(S.MBB);
+      Candidates.push_back(
+          {&MI, Frequency * getLoadCost(MI) / TII.getOpSize(MI, 0)});
+    }
+  }
+  stable_sort(Candidates, [](const Candidate &A, const Candidate &B) {
+    return A.ExtraCostPerByte < B.ExtraCostPerByte;
+  });
+
+  bool Changed = false;
+  for (const Candidate &C : Candidates) {
+    // Moving a load changes the readers of its address, and the registers of
+    // the loads that it supplies one to.
+    if (!isCandidate(*C.Load))
+      continue;
+    SmallVector<Site, 4> Sites = chooseSites(*C.Load);
+    if (Sites.empty() || !relievesExcess(*C.Load, Sites))
+      continue;
+    sink(*C.Load, Sites);
+    Changed = true;
+  }
+  return Changed;
+}
+
+PreservedAnalyses
+GCNSinkInvariantLoadsPass::run(MachineFunction &MF,
+                               MachineFunctionAnalysisManager &MFAM) {
+  if (!GCNSinkInvariantLoads(MF, MFAM.getResult<LiveIntervalsAnalysis>(MF),
+                             MFAM.getResult<MachineLoopAnalysis>(MF),
+                             MFAM.getResult<MachineDominatorTreeAnalysis>(MF),
+                             MFAM.getResult<MachineBlockFrequencyAnalysis>(MF))
+           .run())
+    return PreservedAnalyses::all();
+  PreservedAnalyses PA = getMachineFunctionPassPreservedAnalyses();
+  PA.preserveSet<CFGAnalyses>();
+  PA.preserve<LiveIntervalsAnalysis>();
+  PA.preserve<SlotIndexesAnalysis>();
+  return PA;
+}
+
+namespace {
+
+class GCNSinkInvariantLoadsLegacy : public MachineFunctionPass {
+public:
+  static char ID;
+
+  GCNSinkInvariantLoadsLegacy() : MachineFunctionPass(ID) {}
+
+  void getAnalysisUsage(AnalysisUsage &AU) const override {
+    AU.addRequired<LiveIntervalsWrapperPass>();
+    AU.addRequired<MachineLoopInfoWrapperPass>();
+    AU.addRequired<MachineDominatorTreeWrapperPass>();
+    AU.addRequired<MachineBlockFrequencyInfoWrapperPass>();
+    AU.setPreservesAll();
+    MachineFunctionPass::getAnalysisUsage(AU);
+  }
+
+  bool runOnMachineFunction(MachineFunction &MF) override {
+    return !skipFunction(MF.getFunction()) &&
+           GCNSinkInvariantLoads(
+               MF, getAnalysis<LiveIntervalsWrapperPass>().getLIS(),
+               getAnalysis<MachineLoopInfoWrapperPass>().getLI(),
+               getAnalysis<MachineDominatorTreeWrapperPass>().getDomTree(),
+               getAnalysis<MachineBlockFrequencyInfoWrapperPass>().getMBFI())
+               .run();
+  }
+};
+
+} // end anonymous namespace
+
+char GCNSinkInvariantLoadsLegacy::ID = 0;
+char &llvm::GCNSinkInvariantLoadsLegacyID = GCNSinkInvariantLoadsLegacy::ID;
+
+INITIALIZE_PASS_BEGIN(GCNSinkInvariantLoadsLegacy, DEBUG_TYPE,
+                      "AMDGPU Sink Invariant Loads", false, false)
+INITIALIZE_PASS_DEPENDENCY(LiveIntervalsWrapperPass)
+INITIALIZE_PASS_DEPENDENCY(MachineLoopInfoWrapperPass)
+INITIALIZE_PASS_DEPENDENCY(MachineDominatorTreeWrapperPass)
+INITIALIZE_PASS_DEPENDENCY(MachineBlockFrequencyInfoWrapperPass)
+INITIALIZE_PASS_END(GCNSinkInvariantLoadsLegacy, DEBUG_TYPE,
+                    "AMDGPU Sink Invariant Loads", false, false)
