@@ -16,8 +16,10 @@ from .assembly import Block
 BANKS = {"s": 0, "v": 128, "a": 1152}
 EVERYTHING = (1 << 1408) - 1
 REGISTER = re.compile(r"\b([sva])(?:(\d+)|\[(\d+):(\d+)\])|\b(vcc)(_lo|_hi)?\b")
-WRITES_FIRST = re.compile(r"v_|ds_(read|load)|\w+_load_|image_(sample|gather)|s_(?!cmp|bitcmp|set|cbranch|send|store|buffer_store)")
-KEEPS_FIRST = re.compile(r"mac|writelane|swap|d16|_[bfiu]16|sdwa|dpp|_[acm]\w*k_|cmov|bitset|movrel|dot\dc|cmpx|permlane|\blds\b")
+WRITES_FIRST = re.compile(r"v_|ds_(read|load)|\w+_load_|image_(sample|gather)|"
+                          r"s_(?!cmp|bitcmp|set|cbranch|send|store|buffer_store)")
+KEEPS_FIRST = re.compile(r"mac|writelane|swap|d16|_[bfiu]16|sdwa|dpp|_[acm]\w*k_|"
+                         r"cmov|bitset|movrel|dot\dc|cmpx|permlane|\blds\b")
 
 
 class Effect(NamedTuple):

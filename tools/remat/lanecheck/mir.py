@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 
-
 class CannotJudge(Exception):
     pass
 

@@ -1,0 +1,49 @@
+"""The figures that the benchmark reads from assembly."""
+
+import unittest
+
+import support  # noqa: F401 (puts the scripts on the path)
+from remat.corpus.measure import measure
+from remat.corpus.verify import tighten
+from remat.process import Error
+
+ASSEMBLY = """\
+; -- Begin function k
+\tv_writelane_b32 v1, s4, 0
+\tv_writelane_b32 v1, s5, 1
+.LBB_END0_0:
+.LBB0_1: ; =>This Inner Loop Header: Depth=1
+\tv_readlane_b32 s4, v1, 0
+\tv_readlane_b32 s5, v1, 1
+\ts_load_dword s6, s[0:1], 0x0
+\ts_cmp_eq_u32 s4, s6
+\ts_cbranch_scc1 .LBB0_1
+.LBB_END0_1:
+\ts_endpgm
+.LBB_END0_2:
+.Lfunc_end0:
+\t.byte\t2 ; basic block frequency
+\t.byte\t20 ; basic block frequency
+\t.byte\t2 ; basic block frequency
+; codeLenInByte = 52
+; Occupancy: 8
+"""
+
+
+class MeasureTest(unittest.TestCase):
+    def test_counts_a_restore_that_nothing_reads(self):
+        figures = measure(ASSEMBLY, "gfx900")["k"]
+        self.assertEqual((figures["lane_insts"], figures["sgpr_restored"], figures["sgpr_unread"]), (4, 2, 1))
+
+    def test_weights_cost_by_frequency(self):
+        figures = measure(ASSEMBLY, "gfx900")["k"]
+        self.assertEqual(figures["sloads_in_loops"], 1)
+        self.assertEqual(figures["weighted_cost"], 2 + 10 * (2 + 5))
+
+    def test_rejects_output_that_is_not_assembly(self):
+        with self.assertRaisesRegex(Error, "no commented AMDGPU assembly"):
+            measure("\x7fELF", "gfx900")
+
+    def test_tightens_kernels_only(self):
+        self.assertIn("amdgpu-num-sgpr", tighten("define amdgpu_kernel void @k(i32 %x) #0 {"))
+        self.assertNotIn("amdgpu-num-sgpr", tighten("define void @f(i32 %x) #0 {"))
