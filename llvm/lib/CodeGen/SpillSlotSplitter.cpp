@@ -14,6 +14,7 @@
 #include "llvm/CodeGen/LiveRegMatrix.h"
 #include "llvm/CodeGen/LiveStacks.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
+#include "llvm/CodeGen/MachineInstrBuilder.h"
 #include "llvm/CodeGen/RematSlice.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/VirtRegMap.h"
@@ -86,6 +87,8 @@ class SlotSplitter {
   MachineInstr &emit(const Access &A, const Part &P, MachineInstr &Before);
   void moveDefs(LiveInterval &LI, SlotIndex OldIdx,
                 ArrayRef<MachineInstr *> Defs);
+  void replace(MachineInstr &Old, MachineInstr &New);
+  void replacePhysical(const Access &A, ArrayRef<MachineInstr *> New);
   void rewrite(const Access &A, ArrayRef<Part> Parts,
                SmallVectorImpl<MachineInstr *> &Dead);
 
@@ -251,9 +254,16 @@ MachineInstr &SlotSplitter::emit(const Access &A, const Part &P,
 
   // The range of the slot may have begun at the old instruction.
   LiveInterval &SlotLI = LSS.getInterval(P.Slot);
-  SlotLI.addSegment({Idx, LIS.getInstructionIndex(Before).getRegSlot(),
+  SlotLI.addSegment({Idx, LIS.getInstructionIndex(Before).getDeadSlot(),
                      SlotLI.getValNumInfo(0)});
   return New;
+}
+
+/// Define the value that starts with \p Seg at the earlier index \p Idx.
+static void moveStart(LiveRange::Segment &Seg, SlotIndex Idx) {
+  if (Seg.end == Seg.start.getDeadSlot())
+    Seg.end = Idx.getDeadSlot();
+  Seg.start = Seg.valno->def = Idx;
 }
 
 /// Start the values of \p LI that were defined at \p OldIdx at \p Defs instead,
@@ -272,13 +282,10 @@ void SlotSplitter::moveDefs(LiveInterval &LI, SlotIndex OldIdx,
         LIS.getVNInfoAllocator(), Lanes,
         [&](LiveInterval::SubRange &SR) {
           LiveRange::iterator Seg = SR.FindSegmentContaining(OldIdx);
-          if (Seg == SR.end()) {
+          if (Seg == SR.end())
             SR.createDeadDef(Idx, LIS.getVNInfoAllocator());
-            return;
-          }
-          Seg->start = Seg->valno->def = Idx;
-          if (Seg->end == OldIdx.getDeadSlot())
-            Seg->end = Idx.getDeadSlot();
+          else
+            moveStart(*Seg, Idx);
         },
         *LIS.getSlotIndexes(), TRI);
   }
@@ -287,6 +294,40 @@ void SlotSplitter::moveDefs(LiveInterval &LI, SlotIndex OldIdx,
       if (VNInfo *VNI = SR.getVNInfoAt(OldIdx))
         SR.removeValNo(VNI);
   LI.removeEmptySubRanges();
+}
+
+/// Erase \p Old, and give its index to \p New, which comes just before.
+void SlotSplitter::replace(MachineInstr &Old, MachineInstr &New) {
+  LIS.RemoveMachineInstrFromMaps(New);
+  LIS.ReplaceMachineInstrInMaps(Old, New);
+  Old.eraseFromParent();
+}
+
+/// Replace \p A with \p New. The ranges of its register units have to be kept,
+/// because that of a live-in cannot be computed again.
+void SlotSplitter::replacePhysical(const Access &A,
+                                   ArrayRef<MachineInstr *> New) {
+  MachineInstr &Old = *A.MI;
+  if (A.IsSave) {
+    // Let the whole register be read at the same index as before.
+    MachineInstr *Last = New.empty() ? nullptr : New.back();
+    if (!Last) {
+      Last = BuildMI(*Old.getParent(), Old, Old.getDebugLoc(),
+                     TII.get(TargetOpcode::KILL));
+      LIS.InsertMachineInstrInMaps(*Last);
+    }
+    MachineInstrBuilder(MF, Last).addReg(A.Reg, RegState::Implicit);
+    replace(Old, *Last);
+    return;
+  }
+
+  SlotIndex OldIdx = LIS.getInstructionIndex(Old).getRegSlot();
+  for (const MachineInstr *Def : New.drop_back())
+    for (MCRegUnit Unit : TRI.regunits(Def->getOperand(0).getReg()))
+      if (LiveRange *LR = LIS.getCachedRegUnit(Unit))
+        if (LiveRange::Segment *Seg = LR->getSegmentContaining(OldIdx))
+          moveStart(*Seg, LIS.getInstructionIndex(*Def).getRegSlot());
+  replace(Old, *New.back());
 }
 
 void SlotSplitter::rewrite(const Access &A, ArrayRef<Part> Parts,
@@ -301,25 +342,16 @@ void SlotSplitter::rewrite(const Access &A, ArrayRef<Part> Parts,
   for (const Part &P : Parts)
     if (A.Words & P.getWords())
       New.push_back(&emit(A, P, Old));
-  SlotIndex OldIdx = LIS.getInstructionIndex(Old).getRegSlot();
-  auto EraseOld = [&] {
-    LIS.RemoveMachineInstrFromMaps(Old);
-    Old.eraseFromParent();
-  };
   if (A.Reg.isPhysical()) {
-    EraseOld();
-    LIS.removeAllRegUnitsForPhysReg(A.Reg);
+    replacePhysical(A, New);
+    return;
+  }
+  if (A.Size == 1 && !A.IsSave) {
+    replace(Old, *New.front());
     return;
   }
 
   LiveInterval &LI = LIS.getInterval(A.Reg);
-  if (A.Size == 1 && !A.IsSave) {
-    LIS.RemoveMachineInstrFromMaps(*New.front());
-    LIS.ReplaceMachineInstrInMaps(Old, *New.front());
-    Old.eraseFromParent();
-    return;
-  }
-
   MCRegister PhysReg = VRM.getPhys(A.Reg);
   Matrix.unassign(LI);
   if (!LI.hasSubRanges() && A.Size > 1)
@@ -340,8 +372,9 @@ void SlotSplitter::rewrite(const Access &A, ArrayRef<Part> Parts,
   } else {
     MachineOperand &FirstDef = New.front()->getOperand(0);
     FirstDef.setIsUndef(FirstDef.getSubReg());
-    moveDefs(LI, OldIdx, New);
-    EraseOld();
+    moveDefs(LI, LIS.getInstructionIndex(Old).getRegSlot(), New);
+    LIS.RemoveMachineInstrFromMaps(Old);
+    Old.eraseFromParent();
     LI.clear();
     LIS.constructMainRangeFromSubranges(LI);
   }
@@ -378,6 +411,9 @@ void llvm::splitSpillSlots(LiveIntervals &LIS, LiveStacks &LSS, VirtRegMap &VRM,
   MachineFunction &MF = VRM.getMachineFunction();
   const TargetInstrInfo &TII = *MF.getSubtarget().getInstrInfo();
   if (!LSS.getNumIntervals() || !TII.enableRematSlices())
+    return;
+  // Liveness is not to be trusted after an error.
+  if (MF.getProperties().hasFailedRegAlloc())
     return;
 
   // A slot has an interval if the spiller made it, and so all its accesses.

@@ -128,6 +128,14 @@ def compare_without_debug_values(command: list[str], results: list[Result]) -> N
             result.verdict.findings["debug-differs"] = "debug values change the code"
 
 
+def cannot_fit(command: list[str], case: Case, output: str | Failure) -> bool:
+    """The basic allocator can run out of registers whether or not anything is narrowed."""
+    def is_full(result: str | Failure) -> bool:
+        return isinstance(result, Failure) and result.kind == "no-registers"
+
+    return is_full(output) and is_full(run_llc([*command, "-amdgpu-remat-slices=false"], module([case])))
+
+
 def batch_results(options: argparse.Namespace, batch: Batch) -> list[Result]:
     cpu, pipeline, indices = batch
     realistic = PIPELINES[pipeline].realistic
@@ -136,7 +144,7 @@ def batch_results(options: argparse.Namespace, batch: Batch) -> list[Result]:
              for family in families_for(cpu) if family in options.family for index in indices]
     command = options.llc + llc_arguments(cpu, pipeline)
     results = [result_of(cpu, pipeline, case, output, not realistic and not options.fast)
-               for case, output in compile_cases(command, cases)]
+               for case, output in compile_cases(command, cases) if not cannot_fit(command, case, output)]
     if pipeline == "debug":
         compare_without_debug_values(command, results)
     if not options.self_test:  # traces are large, and this crosses to another process

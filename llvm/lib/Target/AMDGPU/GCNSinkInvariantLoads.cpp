@@ -80,7 +80,7 @@ class GCNSinkInvariantLoads {
   mutable DenseMap<const MachineLoop *, bool> MustRestore;
 
   /// Latencies in cycles.
-  double LoadLatency, LaneLatency, ALULatency;
+  double LoadLatency = 0, LaneLatency = 0, ALULatency = 0;
 
   double getFrequency(const MachineBasicBlock *MBB) const {
     return MBFI.getBlockFreqRelativeToEntryBlock(MBB);
@@ -108,12 +108,7 @@ public:
       : MF(MF), MRI(MF.getRegInfo()),
         TII(*MF.getSubtarget<GCNSubtarget>().getInstrInfo()),
         TRI(TII.getRegisterInfo()), LIS(LIS), Loops(Loops), DT(DT), MBFI(MBFI),
-        Excess(MF, LIS) {
-    const TargetSchedModel &Model = TII.getSchedModel();
-    LoadLatency = Model.computeInstrLatency(AMDGPU::S_LOAD_DWORD_IMM);
-    LaneLatency = Model.computeInstrLatency(AMDGPU::V_READLANE_B32);
-    ALULatency = Model.computeInstrLatency(AMDGPU::S_ADD_U32);
-  }
+        Excess(MF, LIS) {}
 
   bool run();
 };
@@ -368,8 +363,12 @@ void GCNSinkInvariantLoads::sink(MachineInstr &Load, ArrayRef<Site> Sites) {
 }
 
 bool GCNSinkInvariantLoads::run() {
-  if (Excess.empty() || !TII.enableRematSlices())
+  const TargetSchedModel &Model = TII.getSchedModel();
+  if (Excess.empty() || !TII.enableRematSlices() || !Model.hasInstrSchedModel())
     return false;
+  LoadLatency = Model.computeInstrLatency(AMDGPU::S_LOAD_DWORD_IMM);
+  LaneLatency = Model.computeInstrLatency(AMDGPU::V_READLANE_B32);
+  ALULatency = Model.computeInstrLatency(AMDGPU::S_ADD_U32);
 
   SmallVector<Candidate> Candidates;
   for (MachineBasicBlock &MBB : MF) {
