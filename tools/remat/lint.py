@@ -14,6 +14,9 @@ from .git import Git
 from .process import PROJECT, Command
 
 CLANG_VERSION = 22
+# LLVM's own settings, except for names that LiveRangeEdit and FoldingSet dictate.
+TIDY_CONFIG = json.dumps({"InheritParentConfig": True, "CheckOptions": {
+    "readability-identifier-naming.FunctionIgnoredRegexp": "LRE_.*|Profile"}})
 Ranges = list[tuple[int, int]]
 
 
@@ -45,7 +48,8 @@ def cpp_checks(llvm: build.Build) -> dict[str, Command]:
             *(f"--lines={first}:{last}" for first, last in ranges), llvm.tree / path]
         if path.endswith(".cpp"):
             checks[f"clang-tidy {path}"] = [
-                f"clang-tidy-{CLANG_VERSION}", "--quiet", "--warnings-as-errors=*",
+                f"clang-tidy-{CLANG_VERSION}", "--quiet", "--warnings-as-errors=*", f"--config={TIDY_CONFIG}",
+                "--extra-arg=-Wno-deprecated-declarations",  # libstdc++ 12's own stable_sort
                 "--header-filter=.*", f"--line-filter={line_filter}", f"-p={llvm.folder}",
                 llvm.tree / path]
     return checks

@@ -8,7 +8,8 @@ SHAPES = {f"descriptors-{count}-{shape}": (count, shape)
 
 def shader(count: int, shape: str) -> str:
     """Loads all descriptors from one table up front, then uses them out of order."""
-    lines = ["define amdgpu_ps float @main(ptr addrspace(4) inreg %table, i32 inreg %n, i32 %x) {", "entry:"]
+    lines = [f"define amdgpu_ps float @main(ptr addrspace(4) inreg align 32 dereferenceable({32 * count}) %table,"
+             " i32 inreg %n, i32 %x) {", "entry:"]
     for n in range(count):
         lines += [f"  %p{n} = getelementptr inbounds <8 x i32>, ptr addrspace(4) %table, i64 {n}",
                   f"  %d{n} = load <8 x i32>, ptr addrspace(4) %p{n}, align 32, !invariant.load !0"]

@@ -129,11 +129,19 @@ def compare_without_debug_values(command: list[str], results: list[Result]) -> N
 
 
 def cannot_fit(command: list[str], case: Case, output: str | Failure) -> bool:
-    """The basic allocator can run out of registers whether or not anything is narrowed."""
+    """Tells whether llc has run out of registers for a reason other than narrowing.
+
+    The basic allocator may do so with narrowing off. The scheduler may move the def of a physical
+    register to where it leaves no room for a wide tuple.
+    """
     def is_full(result: str | Failure) -> bool:
         return isinstance(result, Failure) and result.kind == "no-registers"
 
-    return is_full(output) and is_full(run_llc([*command, "-amdgpu-remat-slices=false"], module([case])))
+    if not is_full(output):
+        return False
+    schedules = any(re.search("machine-scheduler|-start-before", word) for word in command)
+    return (schedules and bool(re.search(r"\$sgpr\w+ = COPY", case.mir))) or is_full(
+        run_llc([*command, "-amdgpu-remat-slices=false"], module([case])))
 
 
 def batch_results(options: argparse.Namespace, batch: Batch) -> list[Result]:

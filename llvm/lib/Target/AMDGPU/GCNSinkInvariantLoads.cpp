@@ -44,8 +44,8 @@ using namespace llvm;
 
 STATISTIC(NumSunk, "Number of invariant loads moved to their uses");
 
-/// How much more than spilling the loads may cost by their latencies. Those of
-/// neighboring loads overlap, and spilling takes a VGPR as well.
+/// How much more than spilling the loads outside loops may cost by latency.
+/// Neighboring loads overlap, and spilling takes a VGPR as well.
 static constexpr double LoadAllowance = 1.5;
 
 namespace {
@@ -237,10 +237,11 @@ GCNSinkInvariantLoads::chooseSites(const MachineInstr &Load) const {
   SmallVector<Site, 4> Result;
   for (Site &S : make_second_range(Sites)) {
     SpillCost += S.RestoreCost;
-    ReloadCost += getFrequency(S.MBB) * getLoadCost(Load);
+    ReloadCost += getFrequency(S.MBB) * getLoadCost(Load) /
+                  (Loops.getLoopFor(S.MBB) ? 1 : LoadAllowance);
     Result.push_back(std::move(S));
   }
-  if (ReloadCost > SpillCost * LoadAllowance)
+  if (ReloadCost > SpillCost)
     return {};
   return Result;
 }
@@ -428,6 +429,7 @@ public:
 
   GCNSinkInvariantLoadsLegacy() : MachineFunctionPass(ID) {}
 
+protected:
   void getAnalysisUsage(AnalysisUsage &AU) const override {
     AU.addRequired<LiveIntervalsWrapperPass>();
     AU.addRequired<MachineLoopInfoWrapperPass>();

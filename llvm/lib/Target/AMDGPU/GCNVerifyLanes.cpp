@@ -118,6 +118,7 @@ public:
 
   GCNRecordLanesLegacy() : MachineFunctionPass(ID) {}
 
+protected:
   void getAnalysisUsage(AnalysisUsage &AU) const override {
     AU.addUsedIfAvailable<LiveIntervalsWrapperPass>();
     AU.setPreservesAll();
@@ -137,6 +138,7 @@ public:
 
   GCNVerifyLanesLegacy() : MachineFunctionPass(ID) {}
 
+protected:
   void getAnalysisUsage(AnalysisUsage &AU) const override {
     AU.setPreservesAll();
     MachineFunctionPass::getAnalysisUsage(AU);
