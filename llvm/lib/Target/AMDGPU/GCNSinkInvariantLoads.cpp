@@ -315,6 +315,7 @@ void GCNSinkInvariantLoads::sink(MachineInstr &Load, ArrayRef<Site> Sites) {
   Register Reg = Load.getOperand(0).getReg();
   MachineInstr *Base = getPCRelativeBase(Load);
   RematSlicer Slicer(MF, LIS);
+  SmallVector<SlotIndex, 4> NewLoads;
   for (const Site &S : Sites) {
     MachineBasicBlock::iterator Pos = S.MBB->getFirstTerminator();
     if (S.Before && !S.Before->isTerminator())
@@ -331,14 +332,21 @@ void GCNSinkInvariantLoads::sink(MachineInstr &Load, ArrayRef<Site> Sites) {
         LiveRangeEdit::joinBlockPrologue(NewLoad);
         if (Base)
           recomputeBase(NewLoad, *Base);
+        NewLoads.push_back(LIS.getInstructionIndex(NewLoad));
       }
       Excess.add(LIS.createAndComputeVirtRegInterval(NewReg));
     }
   }
 
   SmallVector<Register, 2> Sources;
-  for (const MachineOperand &MO : Load.all_uses())
-    Sources.push_back(MO.getReg());
+  for (const MachineOperand &MO : Load.all_uses()) {
+    // A table's address has many readers. Its interval stays as it is if it
+    // reaches the new loads already.
+    const LiveInterval &LI = LIS.getInterval(MO.getReg());
+    if (Base || LI.hasSubRanges() ||
+        !all_of(NewLoads, [&](SlotIndex Idx) { return LI.liveAt(Idx); }))
+      Sources.push_back(MO.getReg());
+  }
   auto EraseIfUnused = [&](MachineInstr &MI) {
     Register Def = MI.getOperand(0).getReg();
     if (!MRI.use_nodbg_empty(Def))
