@@ -57,7 +57,7 @@ def check_against_original(load: Load, original: Load) -> Iterator[str]:
                     and (new.offset == old.offset + shift or not (new.value or new.offset))
                     and new.align <= old.align and shift % min(new.align, old.align) == 0):
         yield "bad-memop"
-    if original.ec and load.width > 1 and load.overwrites_address:
+    if (original.ec or load.ec) and load.width > 1 and load.overwrites_address:
         yield "lost-ec"
 
 

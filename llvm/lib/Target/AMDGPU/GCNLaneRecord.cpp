@@ -11,6 +11,7 @@
 #include "MCTargetDesc/AMDGPUMCTargetDesc.h"
 #include "SIInstrInfo.h"
 #include "Utils/AMDGPUBaseInfo.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/CodeGen/LiveIntervals.h"
 
 using namespace llvm;
@@ -493,10 +494,52 @@ describeBlocks(const MachineFunction &MF, const Describer &D,
   return Blocks;
 }
 
+/// Return the blocks that \p SR is not live out of, though it is live into one
+/// of their successors. Its lanes are undefined on those edges.
+static SmallSetVector<const MachineBasicBlock *, 4>
+findUndefinedExits(const LiveRange &SR, const LiveIntervals &LIS) {
+  SmallSetVector<const MachineBasicBlock *, 4> Exits;
+  const SlotIndexes &Indexes = *LIS.getSlotIndexes();
+  for (const LiveRange::Segment &Seg : SR)
+    for (SlotIndexes::MBBIndexIterator I = Indexes.getMBBLowerBound(Seg.start);
+         I != Indexes.MBBIndexEnd() && I->first < Seg.end; ++I)
+      for (const MachineBasicBlock *Pred : I->second->predecessors())
+        if (!LIS.isLiveOutOfMBB(SR, Pred))
+          Exits.insert(Pred);
+  return Exits;
+}
+
 GCNLaneRecord::GCNLaneRecord(const MachineFunction &MF,
                              const LiveIntervals *LIS)
     : Blocks(describeBlocks(MF, Describer(MF, Terms, Term::Before, LIS),
-                            TagMap())) {}
+                            TagMap())) {
+  if (!LIS)
+    return;
+
+  // A lane that a join takes from only some predecessors may hold an unrelated
+  // value in the others. Forget that value at their ends.
+  const MachineRegisterInfo &MRI = MF.getRegInfo();
+  const TargetRegisterInfo &TRI = *MRI.getTargetRegisterInfo();
+  for (unsigned I : seq(MRI.getNumVirtRegs())) {
+    Register Reg = Register::index2VirtReg(I);
+    if (!LIS->hasInterval(Reg))
+      continue;
+    for (const LiveInterval::SubRange &SR : LIS->getInterval(Reg).subranges()) {
+      for (const MachineBasicBlock *MBB : findUndefinedExits(SR, *LIS)) {
+        GCNLaneEffect &Effect = Blocks[MBB->getNumber()].Effects.emplace_back();
+        for (unsigned Half :
+             seq<unsigned>(TRI.getRegSizeInBits(Reg, MRI) / 16)) {
+          unsigned SubReg = TRI.composeSubRegIndices(
+              SIRegisterInfo::getSubRegFromChannel(Half / 2),
+              Half % 2 ? AMDGPU::hi16 : AMDGPU::lo16);
+          if ((TRI.getSubRegIndexLaneMask(SubReg) & SR.LaneMask).any())
+            Effect.Writes.emplace_back(Terms.get(Term::Before, Reg.id(), Half),
+                                       Terms.get(Term::Undefined));
+        }
+      }
+    }
+  }
+}
 
 std::vector<GCNLaneRecord::Block>
 GCNLaneRecord::describeAllocated(const MachineFunction &MF) {
