@@ -11,7 +11,7 @@ from .generate import physical
 from .isa import Cpu, MOVS, SPILL, load_opcode
 from .judge import judge, narrowest_load
 from .llc import Result
-from .machine import Load, Trace
+from .machine import Load, Trace, execute
 from .mir import Inst, Reg
 from .report import table
 
@@ -59,17 +59,19 @@ def ideal_output(result: Result, trace: Trace) -> str:
     return replace_lines(result.output, lines)
 
 
-def mutants(cpu: Cpu, trace: Trace) -> Iterator[tuple[str, str, Inst, str]]:
+def mutants(cpu: Cpu, before: Trace, trace: Trace) -> Iterator[tuple[str, str, Inst, str]]:
     """(name, finding it must cause, instruction, its faulty replacement)."""
     def edit(inst: Inst, pattern: str, new: str | Callable[[re.Match[str]], str]) -> tuple[Inst, str]:
         return inst, re.sub(pattern, new, inst.text, count=1)
 
-    live = [inst for inst, values in trace.made.items()
-            if any(values[n] is not None for n in trace.lanes_read(inst))]
+    # A lane that no use expects can be wrong without harm.
+    used = {value for reads in before.seen.values() for read in reads for value in read} - {None}
+    live = {inst: lanes for inst, values in trace.made.items()
+            if (lanes := [n for n in trace.lanes_read(inst) if values[n] in used])}
     for inst in live:
         yield "unknown opcode", "cannot-judge", *edit(inst, inst.opcode, "S_BREV_B32")
         if inst.opcode in MOVS:
-            bit = 1 << 32 * trace.lanes_read(inst)[-1]
+            bit = 1 << 32 * live[inst][-1]
             yield "one constant bit", "wrong-value", *edit(
                 inst, r"(?<= )-?\d+", lambda m: str(int(m[0]) ^ bit))
         if SPILL.match(inst.opcode):
@@ -122,7 +124,7 @@ def self_test(results: Iterator[Result]) -> int:
             ideal.score[f"{kind}_def"] == ideal.score[f"{kind}_min"]
             for kind in ("original", "remat", "restore"))
         choices: dict[str, list[tuple[str, Inst, str]]] = defaultdict(list)
-        for name, kind, inst, line in mutants(result.cpu, trace):
+        for name, kind, inst, line in mutants(result.cpu, execute(result.cpu, result.case.mir), trace):
             choices[name].append((kind, inst, line))
         for name, candidates in choices.items():
             kind, inst, line = rng.choice(candidates)
