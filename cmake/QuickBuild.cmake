@@ -24,4 +24,15 @@ function(remat_skip_optimization directory)
   endforeach()
 endfunction()
 
+# Adding the host's back end would name it in llvm-config.h, and so rebuild
+# everything. Only the JIT asks for that name.
+function(remat_forget variable access)
+  if(access STREQUAL "MODIFIED_ACCESS")
+    unset(${variable} PARENT_SCOPE)
+  endif()
+endfunction()
+foreach(part TARGET TARGETINFO TARGETMC ASMPRINTER ASMPARSER DISASSEMBLER)
+  variable_watch(LLVM_NATIVE_${part} remat_forget)
+endforeach()
+
 cmake_language(DEFER CALL remat_skip_optimization "${CMAKE_SOURCE_DIR}")

@@ -45,5 +45,11 @@ class MeasureTest(unittest.TestCase):
             measure("\x7fELF", "gfx900")
 
     def test_tightens_kernels_only(self):
-        self.assertIn("amdgpu-num-sgpr", tighten("define amdgpu_kernel void @k(i32 %x) #0 {"))
-        self.assertNotIn("amdgpu-num-sgpr", tighten("define void @f(i32 %x) #0 {"))
+        self.assertIn("amdgpu-num-sgpr", tighten("define amdgpu_kernel void @k(i32 %x) #0 {\n}"))
+        self.assertNotIn("amdgpu-num-sgpr", tighten("define void @f(i32 %x) #0 {\n}"))
+
+    def test_a_kernel_that_does_not_fit_gets_more_vgprs(self):
+        ir = "define amdgpu_kernel void @a() {\n}\ndefine amdgpu_kernel void @b() {\n}\n"
+        self.assertRegex(tighten(ir, ["b"]), r'(?s)@a.*vgpr"="8".*@b.*vgpr"="40"')
+        with self.assertRaisesRegex(Error, "b does not fit"):
+            tighten(ir, ["b"] * 3)

@@ -14,10 +14,9 @@ from . import cache, series
 from .cache import Workspace
 from .process import PROJECT, Error, notice
 
+QUICK = {"CMAKE_C_FLAGS_RELEASE": "-O1", "CMAKE_CXX_FLAGS_RELEASE": "-O1", "LLVM_ENABLE_ASSERTIONS": "ON"}
 OPTIONS = {
-    "CMAKE_BUILD_TYPE": "Release", "CMAKE_C_FLAGS_RELEASE": "-O1", "CMAKE_CXX_FLAGS_RELEASE": "-O1",
-    "CMAKE_EXPORT_COMPILE_COMMANDS": "ON", "LLVM_ENABLE_ASSERTIONS": "ON",
-    "LLVM_TARGETS_TO_BUILD": "AMDGPU", "LLVM_APPEND_VC_REV": "OFF",
+    "CMAKE_BUILD_TYPE": "Release", "CMAKE_EXPORT_COMPILE_COMMANDS": "ON", "LLVM_APPEND_VC_REV": "OFF",
     **{f"LLVM_INCLUDE_{part}": "OFF" for part in ("BENCHMARKS", "EXAMPLES", "DOCS")},
     **{f"LLVM_ENABLE_{part}": "OFF"
        for part in ("PIC", "PLUGINS", "ZLIB", "ZSTD", "LIBXML2", "LIBEDIT", "LIBPFM", "BINDINGS")},
@@ -39,17 +38,21 @@ def find_clang() -> str | None:
 
 
 class Build:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, release: bool = False) -> None:
         self.tree = workspace.tree
+        self.release = release
+        self.back_ends = ["AMDGPU"]
         self.compiler = shutil.which(os.environ.get("CXX") or find_clang() or "g++") or ""
         if not self.compiler:
             raise Error(f"no C++ compiler: {os.environ.get('CXX') or 'g++'} is not on the PATH")
         self.is_clang = "clang++" in Path(self.compiler).name
-        self.folder = workspace.folder / ("build-quick" if self.is_clang else "build-quick-gcc")
+        self.folder = workspace.folder / (("build-release" if release else "build-quick")
+                                          + ("" if self.is_clang else "-gcc"))
 
     def arguments(self) -> list[str]:
-        options = {**OPTIONS, "CMAKE_CXX_COMPILER": self.compiler,
-                   "CMAKE_PROJECT_LLVM_INCLUDE": f"{self.folder}/QuickBuild.cmake"}
+        options = {**OPTIONS, "CMAKE_CXX_COMPILER": self.compiler}
+        if not self.release:
+            options.update(QUICK, CMAKE_PROJECT_LLVM_INCLUDE=f"{self.folder}/QuickBuild.cmake")
         linker = "ld.lld"
         if self.is_clang:
             name = Path(self.compiler).name
@@ -71,15 +74,18 @@ class Build:
         self.folder.mkdir(exist_ok=True)
         if not copy.exists() or copy.read_text() != settings:
             copy.write_text(settings)
-        arguments = self.arguments()
-        if stamp.exists() and stamp.read_text().splitlines() == arguments:
+        # A fresh start loses every object, so it is only for what CMake cannot change in place.
+        arguments = [*self.arguments(), f"-DLLVM_TARGETS_TO_BUILD={';'.join(self.back_ends)}"]
+        changed = set(arguments) ^ set(stamp.read_text().splitlines() if stamp.exists() else [])
+        if not changed:
             return
+        in_place = all(argument.startswith("-DLLVM_TARGETS_TO_BUILD=") for argument in changed)
 
         notice(f"Configuring LLVM for {self.compiler} in {self.folder}")
         stamp.unlink(missing_ok=True)
         log = self.folder / "configure.log"
         with log.open("w") as output:
-            command = ["cmake", "--fresh", f"-S{self.tree}/llvm", f"-B{self.folder}", *arguments]
+            command = ["cmake", *["--fresh"] * (not in_place), f"-S{self.tree}/llvm", f"-B{self.folder}", *arguments]
             if subprocess.run(command, stdout=output, stderr=subprocess.STDOUT).returncode:
                 raise Error(f"configuring LLVM failed; from {log}:\n{log.read_text()[-2000:]}")
         stamp.write_text("\n".join(arguments))
@@ -110,8 +116,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
                         help="use the cached tree as it stands, with the work in progress there")
 
 
-def prepare(workspace: Workspace, args: argparse.Namespace) -> Build:
-    build = Build(workspace)
+def prepare(workspace: Workspace, args: argparse.Namespace, release: bool = False) -> Build:
+    build = Build(workspace, release)
     if not args.as_is and series.apply(PROJECT, workspace.tree):
         notice(f"Applied the series to {workspace.tree}")
     return build
@@ -122,11 +128,12 @@ def main() -> None:
     add_options(parser)
     parser.add_argument("--bin", type=Path, default=PROJECT / "build/bin", metavar="DIR",
                         help="where to copy the programs (default: build/bin)")
+    parser.add_argument("--release", action="store_true", help="optimize fully, and leave out assertions")
     parser.add_argument("targets", nargs="*", default=["llc", "FileCheck"], metavar="TARGET",
                         help="targets of LLVM's build (default: llc FileCheck)")
     args = parser.parse_args()
     with cache.open_workspace(args.source) as workspace:
-        build = prepare(workspace, args)
+        build = prepare(workspace, args, args.release)
         build.make(args.targets)
         for target in args.targets:
             build.export(target, args.bin)

@@ -31,8 +31,11 @@ class Git:
         top = self.optional("rev-parse", "--show-toplevel") if self.tree.is_dir() else None
         return top is not None and Path(top).samefile(self.tree)
 
+    def with_identity(self) -> Git:
+        """The user's, if there is one."""
+        return self if self.optional("var", "GIT_COMMITTER_IDENT") else Git(self.tree, FALLBACK_IDENTITY)
+
     def commit_tree(self, tree: str, message: str, *parents: str) -> str:
-        has_identity = self.optional("var", "GIT_COMMITTER_IDENT")
-        git = self if has_identity else Git(self.tree, FALLBACK_IDENTITY)
+        git = self.with_identity()
         return git("commit-tree", tree, *(f"-p{parent}" for parent in parents),
                    stdin=message.encode())

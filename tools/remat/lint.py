@@ -22,7 +22,7 @@ Ranges = list[tuple[int, int]]
 
 def written_lines(git: Git) -> dict[str, Ranges]:
     diff = git("diff", "-U0", "--no-prefix", "--no-color", "--no-ext-diff",
-               series.recall(git, "base") or "base", "--", "*.cpp", "*.h")
+               series.base_of(git), "--", "*.cpp", "*.h")
     files = {}
     for path, hunks in re.findall(r"(?ms)^\+\+\+ (\S+)$(.*?)(?=^diff |\Z)", diff):
         files[path] = [(int(first), int(first) + int(count or 1) - 1) for first, count

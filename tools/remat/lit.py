@@ -20,21 +20,30 @@ RARE_TOOLS = ["llvm-as", "llvm-dis", "llvm-debuginfo-analyzer", "llvm-dwarfdump"
 SUITES = {"series": "the tests that the series adds",
           "upstream": "LLVM's AMDGPU tests of rematerialization, spilling and splitting, and "
                       "those that the series changes",
-          "all": f"all of {TESTS}"}
+          "all": f"all of {TESTS}",
+          "other-targets": "the tests of register allocation for X86, ARM and RISCV, which it builds"}
+# X86 and ARM override reMaterialize, and RISCV tracks the liveness of subregisters.
+OTHER_TARGETS = {"X86": ["X86"], "ARM": ["ARM", "Thumb", "Thumb2"], "RISCV": ["RISCV"]}
+ALLOCATION = r"remat|spill|split|reload|regalloc|greedy|coalesc|subreg|sub-reg|live-?(range|interval)|^ra-"
+
+
+def named(folder: Path, pattern: str) -> set[Path]:
+    return {path for path in folder.rglob("*")
+            if path.suffix in (".ll", ".mir") and re.search(pattern, path.name) and "Inputs" not in path.parts}
 
 
 def select(suite: str, tree: Path) -> list[Path]:
     if suite == "all":
         return [tree / TESTS]
+    if suite == "other-targets":
+        return sorted(path for folders in OTHER_TARGETS.values() for folder in folders
+                      for path in named(tree / "llvm/test/CodeGen" / folder, ALLOCATION))
     series = patches.parse(patches.read_files(PROJECT))
     added = {tree / path for patch in series for path in patch.added if path.startswith(TESTS)}
     if suite == "series":
         return sorted(added)
-    diffs = b"".join(patch.diff + patch.generated_diff for patch in series).decode()
-    changed = {tree / path for path in re.findall(rf"^\+\+\+ b/({TESTS}/.*)", diffs, re.M)}
-    related = {path for path in (tree / TESTS).rglob("*")
-               if path.suffix in (".ll", ".mir") and re.search("remat|spill|split", path.name)}
-    return sorted((related | changed) - added)
+    changed = {tree / path for patch in series for path in patch.diffs_by_file() if path.startswith(TESTS)}
+    return sorted((named(tree / TESTS, "remat|spill|split") | changed) - added)
 
 
 def main() -> int:
@@ -46,7 +55,9 @@ def main() -> int:
     args = parser.parse_args()
     with cache.open_workspace(args.source) as workspace:
         llvm = build.prepare(workspace, args)
-        llvm.make(TOOLS + RARE_TOOLS * (args.suite == "all"))
+        if args.suite == "other-targets":
+            llvm.back_ends += OTHER_TARGETS
+        llvm.make(TOOLS + RARE_TOOLS * (args.suite in ("all", "other-targets")))
         return subprocess.run([sys.executable, llvm.folder / "bin/llvm-lit", "-qv",
                                "--no-progress-bar", "--print-result-after=off",
                                f"--filter={args.filter}",

@@ -27,6 +27,14 @@ class Patch:
     diff: bytes
     generated_diff: bytes
 
+    @property
+    def subject(self) -> str:
+        return self.message.splitlines()[0]
+
+    def diffs_by_file(self) -> Files:
+        found = re.finditer(rb"(?ms)^diff --git a/(\S+) .*?(?=^diff --git |\Z)", self.diff + self.generated_diff)
+        return {match[1].decode(): match[0] for match in found}
+
 
 def patch_name(number: int, message: str) -> str:
     subject = re.sub(r"^\[\w+\] ", "", message.splitlines()[0]).replace("'", "")

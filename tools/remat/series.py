@@ -10,6 +10,7 @@ from __future__ import annotations
 import argparse
 import re
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from . import cache, patches, source
@@ -22,6 +23,11 @@ DIFF = ("diff-tree", "-p", "--no-renames", "--src-prefix=a/", "--dst-prefix=b/")
 
 def recall(git: Git, key: str) -> str | None:
     return git.optional("config", "--local", f"series.{key}")
+
+
+def base_of(git: Git) -> str:
+    """The commit of unpatched LLVM in the cached tree."""
+    return recall(git, "base") or "base"
 
 
 def remember(git: Git, **values: str) -> None:
@@ -55,6 +61,17 @@ def commit_patch(index: Git, patch: Patch, parent: str) -> str:
     return index.commit_tree(index("write-tree"), patch.message, parent)
 
 
+def make_commits(git: Git, base: str, series: Sequence[Patch]) -> list[str]:
+    """Returns a commit for each patch. They are made in a scratch index, so the tree stays as it is."""
+    commits = [base]
+    with tempfile.TemporaryDirectory() as scratch:
+        index = Git(git.tree, {"GIT_INDEX_FILE": f"{scratch}/index"})
+        index("read-tree", base)
+        for patch in series:
+            commits.append(commit_patch(index, patch, commits[-1]))
+    return commits[1:] or commits
+
+
 def apply(project: Path, tree: Path) -> bool:
     """Returns whether the tree changed. Files whose contents stay keep their time stamps."""
     git = open_clean(tree)
@@ -69,13 +86,7 @@ def apply(project: Path, tree: Path) -> bool:
     elif patches.digest(files) == recall(git, "digest"):
         return False
 
-    # The commits are made in a scratch index, so a conflict leaves nothing behind.
-    with tempfile.TemporaryDirectory() as scratch:
-        index = Git(tree, {"GIT_INDEX_FILE": f"{scratch}/index"})
-        index("read-tree", base)
-        head = base
-        for patch in patches.parse(files):
-            head = commit_patch(index, patch, head)
+    head = make_commits(git, base, patches.parse(files))[-1]
     git("reset", "--keep", head)
     remember(git, base=base, head=head, digest=patches.digest(files))
     return True

@@ -46,16 +46,20 @@ def code_digest(tree: Path) -> str:
     return hashlib.sha256("".join(sorted(lines)).encode()).hexdigest()
 
 
-def check_version(tree: Path, origin: object = None) -> str:
-    origin = origin or tree
+def read_version(tree: Path, origin: object = None) -> str:
     path = tree / "cmake/Modules/LLVMVersion.cmake"
     text = path.read_text() if path.is_file() else ""
     version = ".".join(re.findall(r"set\(LLVM_VERSION_(?:MAJOR|MINOR|PATCH) (\d+)\)", text))
     if not version:
-        raise Error(f"{origin} is not a recent llvm-project: cmake/Modules/LLVMVersion.cmake "
+        raise Error(f"{origin or tree} is not a recent llvm-project: cmake/Modules/LLVMVersion.cmake "
                     "is missing or gives no version")
+    return version
+
+
+def check_version(tree: Path, origin: object = None) -> str:
+    version = read_version(tree, origin)
     if version.rpartition(".")[0] != VERSION.rpartition(".")[0]:
-        raise Error(f"{origin} is LLVM {version}, but the series is for {VERSION}")
+        raise Error(f"{origin or tree} is LLVM {version}, but the series is for {VERSION}")
     if version != VERSION:
         notice(f"Using LLVM {version}; the series is tested with {VERSION}")
     return version

@@ -192,3 +192,8 @@ SmallVector<RematDest, 2> llvm::planRematForReads(ArrayRef<RematSource> Sources,
       Dests.push_back(std::move(*Wide));
   return Dests;
 }
+
+bool llvm::needsSameLanes(const MachineOperand *MO) {
+  const MachineInstr &MI = *MO->getParent();
+  return MI.isCopy() && (MI.isBundled() || MI.getFlag(MachineInstr::LRSplit));
+}

@@ -52,6 +52,11 @@ std::optional<RematDest> planRematInPlace(ArrayRef<RematSource> Sources,
 SmallVector<RematDest, 2> planRematForReads(ArrayRef<RematSource> Sources,
                                             const RematUsePoint &Use);
 
+/// Return true if \p MO is the source of a copy that depends on the lanes of
+/// source and destination lining up. A split copy is usually free because they
+/// do, and the copies of a bundle may overwrite each other's sources if not.
+bool needsSameLanes(const MachineOperand *MO);
+
 } // namespace llvm
 
 #endif // LLVM_LIB_CODEGEN_REMATPLAN_H

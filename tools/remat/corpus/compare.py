@@ -15,7 +15,7 @@ CHART_WIDTH = 40
 
 
 def print_totals(base: Functions, new: Functions) -> None:
-    print(f"{'metric':<15}{'base':>12}{'new':>12}{'change':>9}{'affected':>10}{'helped':>8}{'hurt':>6}")
+    print(f"{'metric':<15}{'base':>13}{'new':>13}{'change':>9}{'affected':>10}{'helped':>8}{'hurt':>6}")
     worst = []
     for metric in METRICS:
         sign = 1 if metric in HIGHER_IS_BETTER else -1
@@ -23,9 +23,9 @@ def print_totals(base: Functions, new: Functions) -> None:
         helped, hurt = sum(gain > 0 for gain, _ in gains), sum(gain < 0 for gain, _ in gains)
         before, after = (sum(f[metric] for f in side.values()) for side in (base, new))
         change = f"{(after - before) / before:+.1%}" if before else "n/a"
-        print(f"{metric:<15}{before:>12}{after:>12}{change:>9}"
+        print(f"{metric:<15}{before:>13}{after:>13}{change:>9}"
               f"{(helped + hurt) / len(base):>10.0%}{helped:>8}{hurt:>6}")
-        worst += [f"  {metric:<15}{f'{base[name][metric]} -> {new[name][metric]}':<24}{name[:72]}"
+        worst += [f"  {metric:<16}{f'{base[name][metric]} -> {new[name][metric]}':<26} {name[:72]}"
                   for gain, name in gains[:WORST_SHOWN] if gain < 0]
     if worst:
         print("Hurt most:", *worst, sep="\n")

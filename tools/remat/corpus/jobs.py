@@ -28,7 +28,8 @@ def compile_ir(llc: Sequence[str], cpu: str, ir: str) -> Output:
     except subprocess.TimeoutExpired:
         raise Error(f"llc did not finish in {TIMEOUT_S} s") from None
     if done.returncode or "is not a recognized processor" in done.stderr:
-        raise Error(done.stderr[:1500] or f"llc exited with status {done.returncode}")
+        # The rule starts the output of -stats.
+        raise Error(done.stderr.partition("===---")[0][:1500] or f"llc exited with status {done.returncode}")
     return Output(done.stdout, done.stderr)
 
 

@@ -42,11 +42,13 @@ def make(shop: Workshop, out: Path) -> None:
     for name, (count, shape) in SHAPES.items():
         (out / f"synthetic/{name}.ll").write_text(f"; skip-cpus: {CDNA}\n{shader(count, shape)}")
     failures = []
-    for unit in (unit for recipe in RECIPES for unit in recipe(shop)):
-        try:
-            write_unit(unit, out)
-        except Error as error:
-            failures.append(f"{unit.name}: {error}")
+    for folder, recipes in RECIPES.items():
+        (out / folder).mkdir(exist_ok=True)
+        for unit in (unit for recipe in recipes for unit in recipe(shop)):
+            try:
+                write_unit(unit, out / folder)
+            except Error as error:
+                failures.append(f"{unit.name}: {error}")
     if failures:
         raise Error("the corpus is incomplete:\n" + "\n".join(failures))
 

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from .workshop import Workshop, defines, run
 
 NUMPY_LIBRARIES = ("libblas3", "liblapack3", "libgfortran5", "libquadmath0")
+GEMM_DIRECT = "void XgemmDirectNN("
+GEMM_TILE = {"WGD": 32, "MDIMCD": 8, "NDIMCD": 8, "MDIMAD": 8, "NDIMBD": 8, "KWID": 2, "VWMD": 2, "VWND": 2}
 SASMODELS_GENERATOR = """\
 import sys
 from sasmodels import generate, modelinfo
@@ -140,19 +142,18 @@ def rocprim(shop: Workshop) -> Iterator[Unit]:
 
 
 def clblast(shop: Workshop) -> Iterator[Unit]:
-    direct = "void XgemmDirectNN("
     indirect = ["realM InitAccRegisters(", "void XgemmBody("]
-    tile = {"WGD": 32, "MDIMCD": 8, "NDIMCD": 8, "MDIMAD": 8, "NDIMBD": 8, "KWID": 2, "VWMD": 2, "VWND": 2}
     block = {"MWG": 64, "NWG": 64, "KWG": 16, "MDIMC": 8, "NDIMC": 8, "MDIMA": 8, "NDIMB": 8, "KWI": 2,
              "VWM": 4, "VWN": 4, "SA": 1, "SB": 1}  # fmt: skip
     for letter, bits in (("s", 32), ("z", 6464)):
-        yield clblast_unit(shop, f"{letter}gemm-direct", [direct], ".*(?:NN|TT)", PRECISION=bits, **tile)
+        yield clblast_unit(shop, f"{letter}gemm-direct", [GEMM_DIRECT], ".*(?:NN|TT)", PRECISION=bits, **GEMM_TILE)
         yield clblast_unit(shop, f"{letter}gemm", indirect, ".*", PRECISION=bits, **block)
         yield clblast_unit(shop, f"{letter}gemv", ["void XgemvFastRot("], ".*", PRECISION=bits, ROUTINE_GBMV=1)
-    yield clblast_unit(shop, "dgemm-batched", [*indirect, direct, "void XgemmDirectBatchedNN("], ".*Batched(?:NT)?",
-                       PRECISION=64, ROUTINE_GEMMSTRIDEDBATCHED=1, **tile, **block)  # fmt: skip
-    yield clblast_unit(shop, "sconvgemm", [direct, "void XconvgemmFlip("], "Xconvgemm.*",
-                       PRECISION=32, ROUTINE_CONVGEMM=1, **tile)  # fmt: skip
+    yield clblast_unit(shop, "dgemm-batched", [*indirect, GEMM_DIRECT, "void XgemmDirectBatchedNN("],
+                       ".*Batched(?:NT)?", PRECISION=64, ROUTINE_GEMMSTRIDEDBATCHED=1,
+                       **GEMM_TILE, **block)  # fmt: skip
+    yield clblast_unit(shop, "sconvgemm", [GEMM_DIRECT, "void XconvgemmFlip("], "Xconvgemm.*",
+                       PRECISION=32, ROUTINE_CONVGEMM=1, **GEMM_TILE)  # fmt: skip
     yield clblast_unit(shop, "col2im", ["void Xcol2imKernelFlip("], ".*", PRECISION=32)
     yield clblast_unit(shop, "im2col", ["void Xim2colKernelFlip("], ".*", PRECISION=32)
     yield clblast_unit(shop, "daxpy", ["void XaxpyFastest("], ".*", PRECISION=64)
@@ -177,4 +178,20 @@ def shaders(shop: Workshop) -> Iterator[Unit]:
         yield shader_unit(shop, name, "amdgcn-mesa-mesa3d")
 
 
-RECIPES = (darktable, hashcat, cycles, rocprim, clblast, sasmodels, shaders)
+def held_out(shop: Workshop) -> Iterator[Unit]:
+    """Other kernels of the same programs. No constant is tuned on these: do the gains carry over?"""
+    for name in ("blendop", "colorreconstruction", "demosaic_rcd", "demosaic_vng", "extended", "retouch"):
+        yield darktable_unit(shop, name)
+    for name, kernels in (("m06000_a3-optimized", "s04"), ("m10800_a3-optimized", "s04"),
+                          ("m01800-optimized", "loop"), ("m03000_a3-pure", "sxx")):
+        yield hashcat_unit(shop, name, kernels)
+    yield cycles_unit(shop, "volume-stack", "integrator_intersect_volume_stack")
+    yield rocprim_unit(shop, "radix-sort", "unsigned *a, unsigned *b", "radix_sort_keys(temp, bytes, a, b, n)")
+    yield clblast_unit(shop, "cgemm-direct", [GEMM_DIRECT], ".*NT", PRECISION=3232, **GEMM_TILE)
+    yield clblast_unit(shop, "dgemv", ["void XgemvFastRot("], ".*", PRECISION=64, ROUTINE_SBMV=1)
+    for name in ("barbell", "core_shell_bicelle", "parallelepiped", "triaxial_ellipsoid"):
+        yield sasmodels_unit(shop, name, "Iq|Iqxy")
+
+
+# By the folder of the corpus that they fill.
+RECIPES = {".": (darktable, hashcat, cycles, rocprim, clblast, sasmodels, shaders), "held-out": (held_out,)}

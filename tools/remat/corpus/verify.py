@@ -8,36 +8,86 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..process import Error, run
-from .jobs import compile_ir, each_file
+from .jobs import Output, compile_ir, each_file
 
 LEAST_CHECKED = 0.99
-TIGHT_BUDGET = '"amdgpu-num-sgpr"="40" "amdgpu-num-vgpr"="32"'
+SELECTED = "phi-node-elimination"
+EXPRESSION = re.compile(r"!DIExpression\(.*?\)")
+FIRST_FREE_NODE = 10**8
+# SGPRs and VGPRs. A long kernel takes long to allocate with the first, and spills with the second anyway.
+TIGHT_BUDGETS = ((40, 8), (40, 40), (104, 128))
+SHORT_KERNEL_LINES = 1500
+KERNEL = re.compile(r"(?ms)^(define [^@\n]*amdgpu_\w+ [^@\n]*@([^(]+)\([^\n]*\)(?: \w+_addr)?)( [^\n]*\{$.*?^\})")
+OUT_OF_REGISTERS = re.compile(r"(?:ran out of|no) registers .* in function '(.*)'")
 
 
-def tighten(ir: str) -> str:
-    """Cuts the register budget of kernels and shaders. Other functions have a calling convention."""
-    return re.sub(r"(?m)^(define [^@]*amdgpu_\w+ [^@]*@.*\)(?: \w+_addr)?)( .*\{)$",
-                  rf"\1 {TIGHT_BUDGET}\2", ir)
+def tighten(ir: str, failures: Sequence[str] = ()) -> str:
+    """Cuts the register budget of kernels and shaders. Other functions have a calling convention.
+
+    A kernel gets the next budget for each time that `failures` names it.
+    """
+    def cut(kernel: re.Match[str]) -> str:
+        step = failures.count(kernel[2]) + (kernel[3].count("\n") > SHORT_KERNEL_LINES)
+        if step >= len(TIGHT_BUDGETS):
+            raise Error(f"{kernel[2]} does not fit in the largest of the tight budgets")
+        sgprs, vgprs = TIGHT_BUDGETS[step]
+        return f'{kernel[1]} "amdgpu-num-sgpr"="{sgprs}" "amdgpu-num-vgpr"="{vgprs}"{kernel[3]}'
+
+    return KERNEL.sub(cut, ir)
+
+
+def compile_tightly(llc: Sequence[str], cpu: str, ir: str) -> tuple[str, Output]:
+    """Returns the IR with the least budgets that its kernels fit in, and its code."""
+    failures: list[str] = []
+    while True:
+        tight = tighten(ir, failures)
+        try:
+            return tight, compile_ir(llc, cpu, tight)
+        except Error as error:
+            full = set(OUT_OF_REGISTERS.findall(str(error))) & {kernel[2] for kernel in KERNEL.finditer(ir)}
+            if not full:
+                raise
+            failures += full
 
 
 def instructions(assembly: str) -> list[str]:
     return re.findall(r"(?m)^\t([a-z][^;\n]*?)\s*(?:;.*)?$", assembly)
 
 
+def check_debug_info(llc: Sequence[str], opt: Path, cpu: str, ir: str, assembly: str) -> bool:
+    """Requires the same instructions with debug info. Returns False if they are the same only from MIR on.
+
+    LLVM's IR passes and instruction selection sometimes depend on debug info. What they made of it
+    is then compiled with and without.
+    """
+    described = run([opt, "-S", "-passes=debugify"], ir.encode()).decode()
+    if instructions(compile_ir(llc, cpu, described).assembly) == instructions(assembly):
+        return True
+    mir = compile_ir([*llc, f"-stop-after={SELECTED}"], cpu, described).assembly
+    # llc copies all of the module's metadata to parse an expression in MIR, but not to look one up.
+    module, _, functions = mir.partition("\n...\n")
+    names = {text: f"!{FIRST_FREE_NODE + n}" for n, text in enumerate(sorted(set(EXPRESSION.findall(functions))))}
+    module += "".join(f"\n  {name} = {text}" for text, name in names.items())
+    functions = EXPRESSION.sub(lambda match: names[match[0]], functions)
+    one, other = (
+        instructions(compile_ir([*llc, "-x", "mir", f"-start-after={SELECTED}"], cpu,
+                                f"{module}\n...\n{text}").assembly)
+        for text in (functions, re.sub(r"(?m)^ +DBG_.*\n", "", functions)))
+    if one != other:
+        raise Error("debug info changes the code")
+    return False
+
+
 def verify(llc: Sequence[str], cpu: str, sources: Sequence[Path], tight: bool,
            opt: Path | None) -> bool:
     """With `opt`, also adds debug info and requires that the instructions stay the same."""
     def work(ir: str) -> Counter[str]:
-        ir = tighten(ir) if tight else ir
-        output = compile_ir([*llc, "-amdgpu-verify-lanes", "-stats"], cpu, ir)
-        if opt:
-            described = run([opt, "-S", "-passes=debugify"], ir.encode()).decode()
-            if instructions(compile_ir(llc, cpu, described).assembly) != instructions(
-                    output.assembly):
-                raise Error("debug info changes the code")
-        functions = output.assembly.split("; -- Begin function")[1:]
-        counts = Counter(functions=len(functions),
-                         spilling=sum(bool(re.search(r"v_writelane|-byte (Folded )?Spill", f)) for f in functions))
+        checking = [*llc, "-amdgpu-verify-lanes", "-stats"]
+        ir, output = compile_tightly(checking, cpu, ir) if tight else (ir, compile_ir(checking, cpu, ir))
+        differs_early = opt is not None and not check_debug_info(llc, opt, cpu, ir, output.assembly)
+        kernels = [f for f in output.assembly.split("; -- Begin function")[1:] if "; Occupancy:" in f]
+        counts = Counter(kernels=len(kernels), differs_early=int(differs_early),
+                         spilling=sum(bool(re.search(r"v_writelane|-byte (Folded )?Spill", f)) for f in kernels))
         for count, rest in re.findall(r"(\d+) amdgpu-verify-lanes +- Number of (.*)", output.log):
             counts["unchecked" if "unchecked" in rest else "reads"] = int(count)
         return counts
@@ -50,6 +100,8 @@ def verify(llc: Sequence[str], cpu: str, sources: Sequence[Path], tight: bool,
         else:
             total.update(result)
     checked = 1 - total["unchecked"] / total["reads"] if total["reads"] else 0
-    print(f"{cpu}: {total['functions']} functions, {total['spilling']} spill; {checked:.3%} of "
+    print(f"{cpu}: {total['kernels']} kernels, {total['spilling']} spill; {checked:.3%} of "
           f"{total['reads']} register reads checked; {total['failed']} files failed", flush=True)
+    if total["differs_early"]:
+        print(f"{cpu}: {total['differs_early']} files depend on debug info before {SELECTED}, but not after")
     return not total["failed"] and checked >= LEAST_CHECKED

@@ -132,16 +132,16 @@ def cannot_fit(command: list[str], case: Case, output: str | Failure) -> bool:
     """Tells whether llc has run out of registers for a reason other than narrowing.
 
     The basic allocator may do so with narrowing off. The scheduler may move the def of a physical
-    register to where it leaves no room for a wide tuple.
+    register to where it leaves no room for a wide tuple; the function then fits if nothing moves.
     """
     def is_full(result: str | Failure) -> bool:
         return isinstance(result, Failure) and result.kind == "no-registers"
 
-    if not is_full(output):
-        return False
-    schedules = any(re.search("machine-scheduler|-start-before", word) for word in command)
-    return (schedules and bool(re.search(r"\$sgpr\w+ = COPY", case.mir))) or is_full(
-        run_llc([*command, "-amdgpu-remat-slices=false"], module([case])))
+    def retry(option: str) -> str | Failure:
+        return run_llc([*command, option], module([case]))
+
+    return is_full(output) and (is_full(retry("-amdgpu-remat-slices=false")) or (
+        bool(re.search(r"\$sgpr\w+ = COPY", case.mir)) and isinstance(retry("-enable-misched=false"), str)))
 
 
 def batch_results(options: argparse.Namespace, batch: Batch) -> list[Result]:
@@ -151,8 +151,12 @@ def batch_results(options: argparse.Namespace, batch: Batch) -> list[Result]:
     cases = [generator(options.seed, cpu, family, pipeline, index).build()
              for family in families_for(cpu) if family in options.family for index in indices]
     command = options.llc + llc_arguments(cpu, pipeline)
-    results = [result_of(cpu, pipeline, case, output, not realistic and not options.fast)
-               for case, output in compile_cases(command, cases) if not cannot_fit(command, case, output)]
+    results = []
+    for case, output in compile_cases(command, cases):
+        if cannot_fit(command, case, output):
+            print(f"left out: {cpu.name} {case.name} does not fit in its registers", flush=True)
+        else:
+            results.append(result_of(cpu, pipeline, case, output, not realistic and not options.fast))
     if pipeline == "debug":
         compare_without_debug_values(command, results)
     if not options.self_test:  # traces are large, and this crosses to another process

@@ -76,6 +76,12 @@ static bool isIgnored(const MachineInstr &MI) {
   return MI.isDebugInstr() || MI.isBundle();
 }
 
+static LaneBitmask getLaneOfHalf(const TargetRegisterInfo &TRI, unsigned Half) {
+  return TRI.getSubRegIndexLaneMask(
+      TRI.composeSubRegIndices(SIRegisterInfo::getSubRegFromChannel(Half / 2),
+                               Half % 2 ? AMDGPU::hi16 : AMDGPU::lo16));
+}
+
 Halves Describer::getRange(uint64_t Id, unsigned First, unsigned Count) const {
   Halves Result;
   for (unsigned Half : seq(First, First + Count))
@@ -138,11 +144,9 @@ Halves Describer::read(const MachineOperand &MO) const {
     if (LI.hasSubRanges()) {
       SlotIndex Idx = LIS->getInstructionIndex(*MO.getParent());
       LaneBitmask Live = LI.getLiveLanesAt(Idx);
-      for (GCNLaneTermRef &Half : Value) {
-        unsigned SubReg = TRI.getSubRegFromChannel(Half->Half / 2);
-        if ((TRI.getSubRegIndexLaneMask(SubReg) & Live).none())
+      for (GCNLaneTermRef &Half : Value)
+        if ((getLaneOfHalf(TRI, Half->Half) & Live).none())
           Half = Undefined;
-      }
     }
   }
 
@@ -529,10 +533,7 @@ GCNLaneRecord::GCNLaneRecord(const MachineFunction &MF,
         GCNLaneEffect &Effect = Blocks[MBB->getNumber()].Effects.emplace_back();
         for (unsigned Half :
              seq<unsigned>(TRI.getRegSizeInBits(Reg, MRI) / 16)) {
-          unsigned SubReg = TRI.composeSubRegIndices(
-              SIRegisterInfo::getSubRegFromChannel(Half / 2),
-              Half % 2 ? AMDGPU::hi16 : AMDGPU::lo16);
-          if ((TRI.getSubRegIndexLaneMask(SubReg) & SR.LaneMask).any())
+          if ((getLaneOfHalf(TRI, Half) & SR.LaneMask).any())
             Effect.Writes.emplace_back(Terms.get(Term::Before, Reg.id(), Half),
                                        Terms.get(Term::Undefined));
         }

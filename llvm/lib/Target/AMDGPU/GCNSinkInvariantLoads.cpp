@@ -48,6 +48,10 @@ STATISTIC(NumSunk, "Number of invariant loads moved to their uses");
 /// Neighboring loads overlap, and spilling takes a VGPR as well.
 static constexpr double LoadAllowance = 1.5;
 
+/// The size of an image descriptor. Neighbors in a table are merged into one
+/// load, but one would hold many registers while it waits for the other's use.
+static constexpr unsigned MinDwordsToLoadAlone = 8;
+
 namespace {
 
 /// A place to load again, and the operands that will read from there.
@@ -86,7 +90,7 @@ class GCNSinkInvariantLoads {
     return MBFI.getBlockFreqRelativeToEntryBlock(MBB);
   }
   unsigned countDwords(ArrayRef<MachineOperand *> Reads) const;
-  bool hasOneValue(Register Reg) const;
+  bool readsFinalValue(const MachineOperand &MO) const;
   bool isCandidate(const MachineInstr &MI) const;
   MachineInstr *getPCRelativeBase(const MachineInstr &Load) const;
   double getLoadCost(const MachineInstr &Load) const;
@@ -95,9 +99,11 @@ class GCNSinkInvariantLoads {
                                  MachineBasicBlock *UseMBB,
                                  double RestoreCost) const;
   SmallVector<Site, 4> chooseSites(const MachineInstr &Load) const;
+  bool spansPeak(const Site &S, const GCNSGPRExcess::Peak &P) const;
   bool relievesExcess(const MachineInstr &Load, ArrayRef<Site> Sites);
   void recomputeBase(MachineInstr &NewLoad, const MachineInstr &Base);
   void updateInterval(Register Reg);
+  void eraseIfUnused(MachineInstr &MI);
   void sink(MachineInstr &Load, ArrayRef<Site> Sites);
 
 public:
@@ -124,21 +130,34 @@ GCNSinkInvariantLoads::countDwords(ArrayRef<MachineOperand *> Reads) const {
   return TRI.getNumCoveredRegs(Lanes);
 }
 
-/// If so, the def dominates all uses, and its sources dominate it. A use then
-/// sees the same execution of the sources as the def did.
-bool GCNSinkInvariantLoads::hasOneValue(Register Reg) const {
-  return Reg.isVirtual() && MRI.hasOneDef(Reg) &&
-         LIS.getInterval(Reg).containsOneValue();
+/// Return true if all defs of the register that \p MO reads lie in one block,
+/// and dominate the read. Whatever the read dominates then sees the same value.
+/// A pointer has two defs if it arrives in halves, as a shader's arguments do.
+bool GCNSinkInvariantLoads::readsFinalValue(const MachineOperand &MO) const {
+  if (!MO.getReg().isVirtual() || MO.isUndef())
+    return false;
+  const LiveInterval &LI = LIS.getInterval(MO.getReg());
+  const VNInfo *Read =
+      LI.Query(LIS.getInstructionIndex(*MO.getParent())).valueIn();
+  return Read && all_of(LI.vnis(), [&](const VNInfo *VNI) {
+           return VNI->isUnused() ||
+                  (!VNI->isPHIDef() && VNI->def <= Read->def &&
+                   LIS.getMBBFromIndex(VNI->def) ==
+                       LIS.getMBBFromIndex(Read->def));
+         });
 }
 
 bool GCNSinkInvariantLoads::isCandidate(const MachineInstr &MI) const {
   if (!SIInstrInfo::isSMRD(MI) || MI.isBundled() ||
-      !TII.isReMaterializable(MI) || MI.hasOrderedMemoryRef() ||
-      !all_of(MI.operands(), [&](const MachineOperand &MO) {
-        return !MO.isReg() || hasOneValue(MO.getReg());
-      }))
+      !TII.isReMaterializable(MI) || MI.hasOrderedMemoryRef())
     return false;
-  return none_of(MRI.use_nodbg_operands(MI.getOperand(0).getReg()),
+  Register Reg = MI.getOperand(0).getReg();
+  if (!Reg.isVirtual() || !MRI.hasOneDef(Reg) ||
+      !LIS.getInterval(Reg).containsOneValue() ||
+      !all_of(MI.all_uses(),
+              [&](const MachineOperand &MO) { return readsFinalValue(MO); }))
+    return false;
+  return none_of(MRI.use_nodbg_operands(Reg),
                  std::mem_fn(&MachineOperand::isUndef));
 }
 
@@ -146,10 +165,12 @@ MachineInstr *
 GCNSinkInvariantLoads::getPCRelativeBase(const MachineInstr &Load) const {
   const MachineOperand &Base =
       *TII.getNamedOperand(Load, AMDGPU::OpName::sbase);
-  MachineInstr *Def = MRI.getOneDef(Base.getReg())->getParent();
+  MachineInstr *Def = MRI.getUniqueVRegDef(Base.getReg());
+  if (!Def || Base.getSubReg())
+    return nullptr;
   bool IsPCRelative = Def->getOpcode() == AMDGPU::SI_PC_ADD_REL_OFFSET ||
                       Def->getOpcode() == AMDGPU::SI_PC_ADD_REL_OFFSET64;
-  return IsPCRelative && !Base.getSubReg() ? Def : nullptr;
+  return IsPCRelative ? Def : nullptr;
 }
 
 double GCNSinkInvariantLoads::getLoadCost(const MachineInstr &Load) const {
@@ -199,7 +220,7 @@ GCNSinkInvariantLoads::chooseBlock(const MachineInstr &Load,
   return MBB;
 }
 
-/// Return one site for each block, or none if spilling would be cheaper.
+/// Return the places to load again, or none if spilling would be cheaper.
 SmallVector<Site, 4>
 GCNSinkInvariantLoads::chooseSites(const MachineInstr &Load) const {
   SmallVector<MachineOperand *, 8> Reads(
@@ -208,13 +229,18 @@ GCNSinkInvariantLoads::chooseSites(const MachineInstr &Load) const {
     return LIS.getInstructionIndex(*A->getParent()) <
            LIS.getInstructionIndex(*B->getParent());
   });
-  SmallMapVector<MachineBasicBlock *, SmallVector<MachineOperand *, 4>, 4>
-      ByBlock;
-  for (MachineOperand *MO : Reads)
-    ByBlock[MO->getParent()->getParent()].push_back(MO);
+  // A block, and the subregister if that is wide enough for a load of its own.
+  using Key = std::pair<MachineBasicBlock *, unsigned>;
+  SmallMapVector<Key, SmallVector<MachineOperand *, 4>, 4> Groups;
+  for (MachineOperand *MO : Reads) {
+    MachineInstr &MI = *MO->getParent();
+    bool IsWide = !MI.isBundled() && countDwords(MO) >= MinDwordsToLoadAlone;
+    Groups[{MI.getParent(), IsWide ? MO->getSubReg() : 0}].push_back(MO);
+  }
 
-  SmallMapVector<MachineBasicBlock *, Site, 4> Sites;
-  for (auto &[UseMBB, BlockReads] : ByBlock) {
+  SmallMapVector<Key, Site, 4> Sites;
+  for (auto &[Group, BlockReads] : Groups) {
+    MachineBasicBlock *UseMBB = Group.first;
     if (!DT.isReachableFromEntry(UseMBB))
       return {};
     double RestoreCost =
@@ -222,7 +248,7 @@ GCNSinkInvariantLoads::chooseSites(const MachineInstr &Load) const {
     MachineBasicBlock *MBB =
         chooseBlock(Load, UseMBB,
                     mustRestoreIn(Loops.getLoopFor(UseMBB)) ? RestoreCost : 0);
-    Site &S = Sites[MBB];
+    Site &S = Sites[MBB == UseMBB ? Group : Key(MBB, 0)];
     S.MBB = MBB;
     if (MBB == UseMBB)
       S.Before =
@@ -246,31 +272,32 @@ GCNSinkInvariantLoads::chooseSites(const MachineInstr &Load) const {
   return Result;
 }
 
+/// Return true if the load at \p S would occupy registers at the peak \p P.
+bool GCNSinkInvariantLoads::spansPeak(const Site &S,
+                                      const GCNSGPRExcess::Peak &P) const {
+  SlotIndex Start =
+      S.Before ? LIS.getInstructionIndex(*S.Before) : LIS.getMBBEndIdx(S.MBB);
+  return any_of(S.Reads, [&](const MachineOperand *MO) {
+    const MachineInstr &Use = *MO->getParent();
+    // The value is live all through the loops that it enters.
+    for (const MachineLoop *Loop = Loops.getLoopFor(Use.getParent());
+         Loop && !Loop->contains(S.MBB); Loop = Loop->getParentLoop())
+      if (Loop->contains(P.MBB))
+        return true;
+    return Start <= P.Idx && P.Idx < LIS.getInstructionIndex(Use);
+  });
+}
+
 /// Return true if the result of \p Load occupies registers that are short at a
 /// point where it would not after sinking.
 bool GCNSinkInvariantLoads::relievesExcess(const MachineInstr &Load,
                                            ArrayRef<Site> Sites) {
   bool Relieves = false;
-  Excess.forEachPeak(
-      LIS.getInterval(Load.getOperand(0).getReg()),
-      [&](const GCNSGPRExcess::Peak &P, int) {
-        Relieves =
-            Relieves ||
-            (P.Excess > 0 && none_of(Sites, [&](const Site &S) {
-               SlotIndex Start = S.Before ? LIS.getInstructionIndex(*S.Before)
-                                          : LIS.getMBBEndIdx(S.MBB);
-               return any_of(S.Reads, [&](const MachineOperand *MO) {
-                 const MachineInstr &Use = *MO->getParent();
-                 const MachineLoop *Loop = Loops.getLoopFor(Use.getParent());
-                 while (Loop && Loop->getParentLoop() &&
-                        !Loop->getParentLoop()->contains(S.MBB))
-                   Loop = Loop->getParentLoop();
-                 if (Loop && !Loop->contains(S.MBB) && Loop->contains(P.MBB))
-                   return true;
-                 return Start <= P.Idx && P.Idx < LIS.getInstructionIndex(Use);
-               });
-             }));
-      });
+  auto Visit = [&](const GCNSGPRExcess::Peak &P, int) {
+    if (!Relieves && P.Excess > 0)
+      Relieves = none_of(Sites, [&](const Site &S) { return spansPeak(S, P); });
+  };
+  Excess.forEachPeak(LIS.getInterval(Load.getOperand(0).getReg()), Visit);
   return Relieves;
 }
 
@@ -311,6 +338,20 @@ void GCNSinkInvariantLoads::updateInterval(Register Reg) {
   Excess.add(LI);
 }
 
+void GCNSinkInvariantLoads::eraseIfUnused(MachineInstr &MI) {
+  Register Def = MI.getOperand(0).getReg();
+  if (!MRI.use_nodbg_empty(Def))
+    return;
+  Excess.remove(LIS.getInterval(Def));
+  MRI.markUsesInDebugValueAsUndef(Def);
+  if (MI.definesRegister(AMDGPU::SCC, &TRI))
+    LIS.removePhysRegDefAt(AMDGPU::SCC,
+                           LIS.getInstructionIndex(MI).getRegSlot());
+  LIS.RemoveMachineInstrFromMaps(MI);
+  MI.eraseFromParent();
+  LIS.removeInterval(Def);
+}
+
 void GCNSinkInvariantLoads::sink(MachineInstr &Load, ArrayRef<Site> Sites) {
   Register Reg = Load.getOperand(0).getReg();
   MachineInstr *Base = getPCRelativeBase(Load);
@@ -343,27 +384,16 @@ void GCNSinkInvariantLoads::sink(MachineInstr &Load, ArrayRef<Site> Sites) {
     // A table's address has many readers. Its interval stays as it is if it
     // reaches the new loads already.
     const LiveInterval &LI = LIS.getInterval(MO.getReg());
-    if (Base || LI.hasSubRanges() ||
-        !all_of(NewLoads, [&](SlotIndex Idx) { return LI.liveAt(Idx); }))
+    LaneBitmask Lanes = LI.getLiveLanesAt(LIS.getInstructionIndex(Load));
+    if (Base || any_of(NewLoads, [&](SlotIndex Idx) {
+          return (Lanes & ~LI.getLiveLanesAt(Idx)).any();
+        }))
       Sources.push_back(MO.getReg());
   }
-  auto EraseIfUnused = [&](MachineInstr &MI) {
-    Register Def = MI.getOperand(0).getReg();
-    if (!MRI.use_nodbg_empty(Def))
-      return;
-    Excess.remove(LIS.getInterval(Def));
-    MRI.markUsesInDebugValueAsUndef(Def);
-    if (MI.definesRegister(AMDGPU::SCC, &TRI))
-      LIS.removePhysRegDefAt(AMDGPU::SCC,
-                             LIS.getInstructionIndex(MI).getRegSlot());
-    LIS.RemoveMachineInstrFromMaps(MI);
-    MI.eraseFromParent();
-    LIS.removeInterval(Def);
-  };
-  EraseIfUnused(Load);
+  eraseIfUnused(Load);
   if (Base && (!Base->definesRegister(AMDGPU::SCC, &TRI) ||
                Base->registerDefIsDead(AMDGPU::SCC, &TRI)))
-    EraseIfUnused(*Base);
+    eraseIfUnused(*Base);
   Sources.push_back(Reg);
   for (Register Changed : Sources)
     if (LIS.hasInterval(Changed))
@@ -400,8 +430,9 @@ bool GCNSinkInvariantLoads::run() {
 
   bool Changed = false;
   for (const Candidate &C : Candidates) {
-    // Moving a load changes the readers of its address, and the registers of
-    // the loads that it supplies one to.
+    // The sites above served only for ranking. Moving a load changes the
+    // readers of its address, and the registers of the loads that it supplies
+    // one to.
     if (!isCandidate(*C.Load))
       continue;
     SmallVector<Site, 4> Sites = chooseSites(*C.Load);
