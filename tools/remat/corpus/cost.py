@@ -12,9 +12,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..process import Error, run
-from .jobs import TIMEOUT_S, each_file
+from .jobs import TIMEOUT_S, compile_ir, each_file
+from .shaders import shader
 
 SWITCHES_OFF = [f"-amdgpu-{name}=false" for name in ("remat-slices", "restore-slices", "reload-invariants")]
+SCALING_CPU = "gfx900"
+SCALING_DESCRIPTORS = (100, 1000)
 
 
 class Usage(NamedTuple):
@@ -66,3 +69,21 @@ def cost(llc: Sequence[str], cpu: str, sources: Sequence[Path], instructions: bo
         off, on = (sum(figures[metric, side] for figures in files.values()) for side in ("off", "on"))
         ratio, name = max((f[metric, "on"] / max(f[metric, "off"], 1), name) for name, f in files.items())
         print(f"{metric:<14}{off:>16}{on:>16}{on / off - 1:>+9.2%}  {ratio - 1:+.1%} {name}", flush=True)
+
+
+def pass_seconds(llc: Sequence[str], ir: str, name: str) -> float:
+    log = compile_ir([*llc, "-time-passes"], SCALING_CPU, ir).log
+    return sum(map(float, re.findall(rf"(?m)([\d.]+) \([ \d.]+%\)  {name}(?: #\d+)?$", log)))
+
+
+def scaling(llc: Sequence[str]) -> None:
+    """Shows how the time of the passes grows with a shader whose descriptors are all live at once."""
+    small, large = (shader(count, "branches") for count in SCALING_DESCRIPTORS)
+    print(f"\n== {SCALING_CPU}: seconds for {' and '.join(map(str, SCALING_DESCRIPTORS))} descriptors")
+    for label, switches, name in (("greedy, off", SWITCHES_OFF, "Greedy Register Allocator"),
+                                  ("greedy, on", [], "Greedy Register Allocator"),
+                                  ("sinking loads", [], "AMDGPU Sink Invariant Loads")):
+        before, after = (pass_seconds([*llc, *switches], ir, name) for ir in (small, large))
+        if not before:
+            raise Error(f"llc -time-passes shows no time for {name}")
+        print(f"{label:<14}{before:>9.4f}{after:>9.4f}{after / before:>7.1f}x")

@@ -9,7 +9,7 @@ import shlex
 from .. import cache, stock
 from ..process import PROJECT, Error
 from .compare import compare
-from .cost import cost
+from .cost import cost, scaling
 from .make import make
 from .verify import verify
 from .workshop import Workshop
@@ -55,6 +55,7 @@ def main() -> int:
     elif args.command == "cost":
         for cpu in cpus:
             cost(args.llc, cpu, groups["real kernels"], args.instructions)
+        scaling(args.llc)
         return 0
     else:
         passed = [compare(args.base or [str(programs / "llc")], args.llc, cpu, title, sources)
