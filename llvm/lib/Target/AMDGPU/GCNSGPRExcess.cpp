@@ -66,6 +66,7 @@ GCNSGPRExcess::GCNSGPRExcess(const MachineFunction &MF,
     return;
   sort(Changes, less_first());
 
+  SmallVector<int, 0> Excesses;
   int Live = 0;
   const auto *Change = Changes.begin();
   auto AdvanceTo = [&](SlotIndex Idx) {
@@ -88,34 +89,81 @@ GCNSGPRExcess::GCNSGPRExcess(const MachineFunction &MF,
       if (Excess <= 0)
         continue;
       if (Covered > InstrsPerPeak) {
-        Peaks.push_back({Idx, &MBB, Excess});
+        Peaks.push_back({Idx, &MBB});
+        Excesses.push_back(Excess);
         Covered = 1;
-      } else if (Excess > Peaks.back().Excess) {
-        Peaks.back() = {Idx, &MBB, Excess};
+      } else if (Excess > Excesses.back()) {
+        Peaks.back() = {Idx, &MBB};
+        Excesses.back() = Excess;
       }
     }
   }
 
   // Leave a function alone if it may well fit.
-  if (none_of(Peaks, [&](const Peak &P) { return P.Excess > Slack; }))
+  if (none_of(Excesses, [&](int Excess) { return Excess > Slack; })) {
     Peaks.clear();
+    return;
+  }
+  Tree.resize(2 * PowerOf2Ceil(Peaks.size()));
+  for (auto [P, Excess] : zip_equal(Peaks, Excesses))
+    addBelow(1, Peaks, P, Excess);
 }
 
-void GCNSGPRExcess::forEachPeak(const LiveInterval &LI,
-                                function_ref<void(Peak &, int)> Fn) {
+ArrayRef<GCNSGPRExcess::Peak>
+GCNSGPRExcess::getPeaksIn(const LiveRange::Segment &Seg) const {
+  auto FirstFrom = [&](SlotIndex Idx) {
+    return partition_point(Peaks, [&](const Peak &P) { return P.Idx < Idx; });
+  };
+  return {FirstFrom(Seg.start), FirstFrom(Seg.end)};
+}
+
+static bool overlap(ArrayRef<GCNSGPRExcess::Peak> A,
+                    ArrayRef<GCNSGPRExcess::Peak> B) {
+  return std::max(A.begin(), B.begin()) < std::min(A.end(), B.end());
+}
+
+/// Add \p Dwords to the peaks in \p Range that are \p Leaves of node \p N.
+void GCNSGPRExcess::addBelow(unsigned N, ArrayRef<Peak> Leaves,
+                             ArrayRef<Peak> Range, int Dwords) {
+  if (!overlap(Leaves, Range))
+    return;
+  if (Range.begin() <= Leaves.begin() && Leaves.end() <= Range.end()) {
+    Tree[N].Added += Dwords;
+    Tree[N].Worst += Dwords;
+    return;
+  }
+  size_t Half = Leaves.size() / 2;
+  unsigned Left = 2 * N, Right = Left + 1;
+  addBelow(Left, Leaves.take_front(Half), Range, Dwords);
+  addBelow(Right, Leaves.drop_front(Half), Range, Dwords);
+  Tree[N].Worst = Tree[N].Added + std::max(Tree[Left].Worst, Tree[Right].Worst);
+}
+
+void GCNSGPRExcess::add(const LiveInterval &LI, int Sign) {
   forEachRange(LI, MRI, [&](const LiveRange &LR, int Dwords) {
     for (const LiveRange::Segment &Seg : LR)
-      for (Peak *P = partition_point(
-               Peaks, [&](const Peak &P) { return P.Idx < Seg.start; });
-           P != Peaks.end() && P->Idx < Seg.end; ++P)
-        Fn(*P, Dwords);
+      addBelow(1, Peaks, getPeaksIn(Seg), Sign * Dwords);
   });
 }
 
-void GCNSGPRExcess::add(const LiveInterval &LI) {
-  forEachPeak(LI, [](Peak &P, int Dwords) { P.Excess += Dwords; });
+/// \p Above is what the ancestors of node \p N add to the excess.
+bool GCNSGPRExcess::anyShortageBelow(
+    unsigned N, ArrayRef<Peak> Leaves, ArrayRef<Peak> Range, int Above,
+    function_ref<bool(const Peak &)> Pred) const {
+  if (!overlap(Leaves, Range) || Above + Tree[N].Worst <= 0)
+    return false;
+  if (Leaves.size() == 1)
+    return Pred(Leaves.front());
+  size_t Half = Leaves.size() / 2;
+  Above += Tree[N].Added;
+  return anyShortageBelow(2 * N, Leaves.take_front(Half), Range, Above, Pred) ||
+         anyShortageBelow(2 * N + 1, Leaves.drop_front(Half), Range, Above,
+                          Pred);
 }
 
-void GCNSGPRExcess::remove(const LiveInterval &LI) {
-  forEachPeak(LI, [](Peak &P, int Dwords) { P.Excess -= Dwords; });
+bool GCNSGPRExcess::anyShortage(const LiveInterval &LI,
+                                function_ref<bool(const Peak &)> Pred) const {
+  return any_of(LI, [&](const LiveRange::Segment &Seg) {
+    return anyShortageBelow(1, Peaks, getPeaksIn(Seg), 0, Pred);
+  });
 }

@@ -25,8 +25,6 @@ public:
   struct Peak {
     SlotIndex Idx;
     const MachineBasicBlock *MBB;
-    /// The dwords that have to be spilled here. This can drop below zero.
-    int Excess;
   };
 
   /// Nearby instructions are represented by the worst of them.
@@ -37,19 +35,38 @@ public:
   /// The number of SGPRs that can hold values.
   int getAvailable() const { return Available; }
 
-  /// Call \p Fn for each peak at which \p LI is live, once for each subrange,
-  /// with the number of dwords in that.
-  void forEachPeak(const LiveInterval &LI, function_ref<void(Peak &, int)> Fn);
+  /// Return true if \p Pred holds for a peak at which \p LI is live, and
+  /// registers are still short.
+  bool anyShortage(const LiveInterval &LI,
+                   function_ref<bool(const Peak &)> Pred) const;
 
   /// Account for the arrival of \p LI, or its departure.
-  void add(const LiveInterval &LI);
-  void remove(const LiveInterval &LI);
+  void add(const LiveInterval &LI) { add(LI, 1); }
+  void remove(const LiveInterval &LI) { add(LI, -1); }
 
 private:
+  /// The excess at a peak, the dwords that have to be spilled there, is the sum
+  /// of Added on the way to its leaf. It can drop below zero.
+  struct Node {
+    int Added = 0;
+    /// The largest such sum from this node down.
+    int Worst = 0;
+  };
+
+  ArrayRef<Peak> getPeaksIn(const LiveRange::Segment &Seg) const;
+  void add(const LiveInterval &LI, int Sign);
+  void addBelow(unsigned N, ArrayRef<Peak> Leaves, ArrayRef<Peak> Range,
+                int Dwords);
+  bool anyShortageBelow(unsigned N, ArrayRef<Peak> Leaves, ArrayRef<Peak> Range,
+                        int Above, function_ref<bool(const Peak &)> Pred) const;
+
   const MachineRegisterInfo &MRI;
   int Available;
   /// In the order of the function.
   SmallVector<Peak, 0> Peaks;
+  /// A segment tree over Peaks, since most intervals of a long function span
+  /// most of them. Node 1 is the root, and N has the children 2N and 2N + 1.
+  SmallVector<Node, 0> Tree;
 };
 
 } // namespace llvm

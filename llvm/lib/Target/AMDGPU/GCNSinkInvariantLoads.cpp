@@ -100,7 +100,7 @@ class GCNSinkInvariantLoads {
                                  double RestoreCost) const;
   SmallVector<Site, 4> chooseSites(const MachineInstr &Load) const;
   bool spansPeak(const Site &S, const GCNSGPRExcess::Peak &P) const;
-  bool relievesExcess(const MachineInstr &Load, ArrayRef<Site> Sites);
+  bool relievesExcess(const MachineInstr &Load, ArrayRef<Site> Sites) const;
   void recomputeBase(MachineInstr &NewLoad, const MachineInstr &Base);
   void updateInterval(Register Reg);
   void eraseIfUnused(MachineInstr &MI);
@@ -291,14 +291,11 @@ bool GCNSinkInvariantLoads::spansPeak(const Site &S,
 /// Return true if the result of \p Load occupies registers that are short at a
 /// point where it would not after sinking.
 bool GCNSinkInvariantLoads::relievesExcess(const MachineInstr &Load,
-                                           ArrayRef<Site> Sites) {
-  bool Relieves = false;
-  auto Visit = [&](const GCNSGPRExcess::Peak &P, int) {
-    if (!Relieves && P.Excess > 0)
-      Relieves = none_of(Sites, [&](const Site &S) { return spansPeak(S, P); });
-  };
-  Excess.forEachPeak(LIS.getInterval(Load.getOperand(0).getReg()), Visit);
-  return Relieves;
+                                           ArrayRef<Site> Sites) const {
+  const LiveInterval &LI = LIS.getInterval(Load.getOperand(0).getReg());
+  return Excess.anyShortage(LI, [&](const GCNSGPRExcess::Peak &P) {
+    return none_of(Sites, [&](const Site &S) { return spansPeak(S, P); });
+  });
 }
 
 /// Give \p NewLoad an address of its own, if SCC is free for computing that.
