@@ -59,7 +59,8 @@ Register RAGreedy::trimSplitCopy(MachineInstr &Copy) {
   LiveInterval &DstLI = LIS->getInterval(Dst), &SrcLI = LIS->getInterval(Src);
   SlotIndex Idx = LIS->getInstructionIndex(Copy);
   LaneBitmask Copied =
-      AnalyzeVirtRegLanesInBundle(Copy, Dst, *MRI, *TRI).second;
+      AnalyzeVirtRegLanesInBundle(Copy, Dst, *MRI, *TRI).second &
+      MRI->getMaxLaneMaskForVReg(Dst);
   LaneBitmask Kept = Copied & DstLI.getLiveLanesAt(Idx.getDeadSlot());
   // A part of the copy must not be left reading only undefined lanes.
   if (Kept == Copied || Kept.none() || !SrcLI.hasSubRanges() ||
