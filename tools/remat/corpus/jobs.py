@@ -23,7 +23,8 @@ class Output(NamedTuple):
 
 def compile_ir(llc: Sequence[str], cpu: str, ir: str) -> Output:
     try:
-        done = subprocess.run([*llc, f"-mcpu={cpu}"], input=ir, capture_output=True, text=True,
+        # The comments on debug info can hold any byte.
+        done = subprocess.run([*llc, f"-mcpu={cpu}"], input=ir, capture_output=True, errors="surrogateescape",
                               timeout=TIMEOUT_S)
     except subprocess.TimeoutExpired:
         raise Error(f"llc did not finish in {TIMEOUT_S} s") from None

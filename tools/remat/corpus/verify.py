@@ -18,7 +18,7 @@ FIRST_FREE_NODE = 10**8
 TIGHT_BUDGETS = ((40, 8), (40, 40), (104, 128))
 SHORT_KERNEL_LINES = 1500
 KERNEL = re.compile(r"(?ms)^(define [^@\n]*amdgpu_\w+ [^@\n]*@([^(]+)\([^\n]*\)(?: \w+_addr)?)( [^\n]*\{$.*?^\})")
-OUT_OF_REGISTERS = re.compile(r"(?:ran out of|no) registers .* in function '(.*)'")
+OUT_OF_REGISTERS = re.compile(r"lanes of function '(.*)' are unchecked: register allocation has failed")
 
 
 def tighten(ir: str, failures: Sequence[str] = ()) -> str:
