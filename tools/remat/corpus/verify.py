@@ -69,6 +69,8 @@ def check_debug_info(llc: Sequence[str], opt: Path, cpu: str, ir: str, assembly:
     names = {text: f"!{FIRST_FREE_NODE + n}" for n, text in enumerate(sorted(set(EXPRESSION.findall(functions))))}
     module += "".join(f"\n  {name} = {text}" for text, name in names.items())
     functions = EXPRESSION.sub(lambda match: names[match[0]], functions)
+    # In wave32, llc prints an implicit VCC as its low half, but parses only the whole.
+    functions = re.sub(r"(implicit[-a-z ]* \$vcc)_lo", r"\1", functions)
     one, other = (
         instructions(compile_ir([*llc, "-x", "mir", f"-start-after={SELECTED}"], cpu,
                                 f"{module}\n...\n{text}").assembly)
