@@ -18,6 +18,8 @@ from .shaders import shader
 SWITCHES_OFF = [f"-amdgpu-{name}=false" for name in ("remat-slices", "restore-slices", "reload-invariants")]
 SCALING_CPU = "gfx900"
 SCALING_DESCRIPTORS = (100, 1000)
+# Some of the times are under a millisecond, so the best of several counts.
+SCALING_RUNS = 5
 
 
 class Usage(NamedTuple):
@@ -72,18 +74,19 @@ def cost(llc: Sequence[str], cpu: str, sources: Sequence[Path], instructions: bo
 
 
 def pass_seconds(llc: Sequence[str], ir: str, name: str) -> float:
-    log = compile_ir([*llc, "-time-passes"], SCALING_CPU, ir).log
-    return sum(map(float, re.findall(rf"(?m)([\d.]+) \([ \d.]+%\)  {name}(?: #\d+)?$", log)))
+    logs = (compile_ir([*llc, "-time-passes"], SCALING_CPU, ir).log for _ in range(SCALING_RUNS))
+    return min(sum(map(float, re.findall(rf"(?m)([\d.]+) \([ \d.]+%\)  {name}(?: #\d+)?$", log)))
+               for log in logs)
 
 
 def scaling(llc: Sequence[str]) -> None:
     """Shows how the time of the passes grows with a shader whose descriptors are all live at once."""
     small, large = (shader(count, "branches") for count in SCALING_DESCRIPTORS)
     print(f"\n== {SCALING_CPU}: seconds for {' and '.join(map(str, SCALING_DESCRIPTORS))} descriptors")
-    for label, switches, name in (("greedy, off", SWITCHES_OFF, "Greedy Register Allocator"),
-                                  ("greedy, on", [], "Greedy Register Allocator"),
-                                  ("sinking loads", [], "AMDGPU Sink Invariant Loads")):
-        before, after = (pass_seconds([*llc, *switches], ir, name) for ir in (small, large))
+    for label, command, name in (("greedy, off", [*llc, *SWITCHES_OFF], "Greedy Register Allocator"),
+                                 ("greedy, on", [*llc], "Greedy Register Allocator"),
+                                 ("sinking loads", [*llc], "AMDGPU Sink Invariant Loads")):
+        before, after = (pass_seconds(command, ir, name) for ir in (small, large))
         if not before:
             raise Error(f"llc -time-passes shows no time for {name}")
         print(f"{label:<14}{before:>9.4f}{after:>9.4f}{after / before:>7.1f}x")
