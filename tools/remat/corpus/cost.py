@@ -73,20 +73,25 @@ def cost(llc: Sequence[str], cpu: str, sources: Sequence[Path], instructions: bo
         print(f"{metric:<14}{off:>16}{on:>16}{on / off - 1:>+9.2%}  {ratio - 1:+.1%} {name}", flush=True)
 
 
-def pass_seconds(llc: Sequence[str], ir: str, name: str) -> float:
-    logs = (compile_ir([*llc, "-time-passes"], SCALING_CPU, ir).log for _ in range(SCALING_RUNS))
+def time_passes(llc: Sequence[str]) -> list[list[str]]:
+    """Returns the reports of several runs, for each size of the shader."""
+    shaders = (shader(count, "branches") for count in SCALING_DESCRIPTORS)
+    return [[compile_ir([*llc, "-time-passes"], SCALING_CPU, ir).log for _ in range(SCALING_RUNS)] for ir in shaders]
+
+
+def best_seconds(logs: Sequence[str], name: str) -> float:
     return min(sum(map(float, re.findall(rf"(?m)([\d.]+) \([ \d.]+%\)  {name}(?: #\d+)?$", log)))
                for log in logs)
 
 
 def scaling(llc: Sequence[str]) -> None:
     """Shows how the time of the passes grows with a shader whose descriptors are all live at once."""
-    small, large = (shader(count, "branches") for count in SCALING_DESCRIPTORS)
     print(f"\n== {SCALING_CPU}: seconds for {' and '.join(map(str, SCALING_DESCRIPTORS))} descriptors")
-    for label, command, name in (("greedy, off", [*llc, *SWITCHES_OFF], "Greedy Register Allocator"),
-                                 ("greedy, on", [*llc], "Greedy Register Allocator"),
-                                 ("sinking loads", [*llc], "AMDGPU Sink Invariant Loads")):
-        before, after = (pass_seconds(command, ir, name) for ir in (small, large))
+    off, on = time_passes([*llc, *SWITCHES_OFF]), time_passes(llc)
+    for label, reports, name in (("greedy, off", off, "Greedy Register Allocator"),
+                                 ("greedy, on", on, "Greedy Register Allocator"),
+                                 ("sinking loads", on, "AMDGPU Sink Invariant Loads")):
+        before, after = (best_seconds(logs, name) for logs in reports)
         if not before:
             raise Error(f"llc -time-passes shows no time for {name}")
         print(f"{label:<14}{before:>9.4f}{after:>9.4f}{after / before:>7.1f}x")
