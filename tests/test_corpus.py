@@ -1,10 +1,11 @@
-"""The figures that the benchmark reads from assembly."""
+"""What the corpus scripts read from llc's output."""
 
+import sys
 import unittest
 
-import support  # noqa: F401 (puts the scripts on the path)
+from support import FolderTest, write
 from remat.corpus.measure import measure
-from remat.corpus.verify import tighten
+from remat.corpus.verify import tighten, verify
 from remat.process import Error
 
 ASSEMBLY = """\
@@ -53,3 +54,12 @@ class MeasureTest(unittest.TestCase):
         self.assertRegex(tighten(ir, ["b"]), r'(?s)@a.*vgpr"="8".*@b.*vgpr"="40"')
         with self.assertRaisesRegex(Error, "b does not fit"):
             tighten(ir, ["b"] * 3)
+
+
+class VerifyTest(FolderTest):
+    def test_names_the_cause_if_llc_has_no_statistics(self):
+        source = self.folder / "k.ll"
+        write(source, "")
+        llc = [sys.executable, "-c", f"print({ASSEMBLY!r})"]
+        with self.assertRaisesRegex(Error, "needs an llc with assertions"):
+            verify(llc, "gfx900", [source], tight=False, opt=None)

@@ -101,6 +101,8 @@ def verify(llc: Sequence[str], cpu: str, sources: Sequence[Path], tight: bool,
             total["failed"] += 1
         else:
             total.update(result)
+    if total["kernels"] and not total["reads"]:
+        raise Error("llc -stats does not say how many reads were checked: this needs an llc with assertions")
     checked = 1 - total["unchecked"] / total["reads"] if total["reads"] else 0
     print(f"{cpu}: {total['kernels']} kernels, {total['spilling']} spill; {checked:.3%} of "
           f"{total['reads']} register reads checked; {total['failed']} files failed", flush=True)
