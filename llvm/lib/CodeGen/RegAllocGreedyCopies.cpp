@@ -86,9 +86,9 @@ Register RAGreedy::trimSplitCopy(MachineInstr &Copy) {
   SrcLI.refineSubRanges(
       LIS->getVNInfoAllocator(), Kept, [](LiveInterval::SubRange &) {},
       *Indexes, *TRI);
+  // Any part of a refined subrange may lack the reader that the whole ended at.
   for (LiveInterval::SubRange &SR : SrcLI.subranges())
-    if ((SR.LaneMask & Copied & ~Kept).any())
-      LIS->shrinkToUses(SR, Src);
+    LIS->shrinkToUses(SR, Src);
   SrcLI.removeEmptySubRanges();
 
   Matrix->assign(DstLI, DstPhys);
@@ -97,8 +97,7 @@ Register RAGreedy::trimSplitCopy(MachineInstr &Copy) {
   // A reload of the source may go on to leave out the lanes that are now dead.
   if (SrcLI.containsOneValue())
     LRE_DidNarrowVirtReg(
-        Src, ~Copied | SrcLI.getLiveLanesAt(SrcLI.beginIndex().getDeadSlot()),
-        Src, 0);
+        Src, SrcLI.getLiveLanesAt(SrcLI.beginIndex().getDeadSlot()), Src, 0);
   return Src;
 }
 

@@ -85,6 +85,7 @@ class SlotSplitter {
   SmallVector<Part> chooseParts(ArrayRef<Access> Accesses) const;
   int createSlot(int OldSlot, const Part &P);
   MachineInstr &emit(const Access &A, const Part &P, MachineInstr &Before);
+  void shrinkSubRanges(LiveInterval &LI);
   void moveDefs(LiveInterval &LI, SlotIndex OldIdx,
                 ArrayRef<MachineInstr *> Defs);
   void replace(MachineInstr &Old, MachineInstr &New);
@@ -266,6 +267,14 @@ static void moveStart(LiveRange::Segment &Seg, SlotIndex Idx) {
   Seg.start = Seg.valno->def = Idx;
 }
 
+/// A subrange may end at an instruction that reads only some of its lanes. Once
+/// it has been refined, the parts that are not read there have to end earlier.
+void SlotSplitter::shrinkSubRanges(LiveInterval &LI) {
+  for (LiveInterval::SubRange &SR : LI.subranges())
+    LIS.shrinkToUses(SR, LI.reg());
+  LI.removeEmptySubRanges();
+}
+
 /// Start the values of \p LI that were defined at \p OldIdx at \p Defs instead,
 /// which come just before. Computing the interval anew could make more lanes
 /// live than its assignment allows.
@@ -293,7 +302,7 @@ void SlotSplitter::moveDefs(LiveInterval &LI, SlotIndex OldIdx,
     if ((SR.LaneMask & Moved).none())
       if (VNInfo *VNI = SR.getVNInfoAt(OldIdx))
         SR.removeValNo(VNI);
-  LI.removeEmptySubRanges();
+  shrinkSubRanges(LI);
 }
 
 /// Erase \p Old, and give its index to \p New, which comes just before.
@@ -365,7 +374,7 @@ void SlotSplitter::rewrite(const Access &A, ArrayRef<Part> Parts,
         LI.refineSubRanges(
             LIS.getVNInfoAllocator(), TRI.getSubRegIndexLaneMask(SubReg),
             [](LiveInterval::SubRange &) {}, *LIS.getSlotIndexes(), TRI);
-    LI.removeEmptySubRanges();
+    shrinkSubRanges(LI);
     Old.setDesc(TII.get(TargetOpcode::KILL));
     Old.dropMemRefs(MF);
     Dead.push_back(&Old);

@@ -90,6 +90,7 @@ class GCNSinkInvariantLoads {
     return MBFI.getBlockFreqRelativeToEntryBlock(MBB);
   }
   unsigned countDwords(ArrayRef<MachineOperand *> Reads) const;
+  unsigned getWideSubReg(MachineInstr &MI, Register Reg) const;
   bool readsFinalValue(const MachineOperand &MO) const;
   bool isCandidate(const MachineInstr &MI) const;
   MachineInstr *getPCRelativeBase(const MachineInstr &Load) const;
@@ -128,6 +129,18 @@ GCNSinkInvariantLoads::countDwords(ArrayRef<MachineOperand *> Reads) const {
     Lanes |= TRI.getSubRegIndexLaneMask(MO->getSubReg()) &
              MRI.getMaxLaneMaskForVReg(MO->getReg());
   return TRI.getNumCoveredRegs(Lanes);
+}
+
+/// If \p MI reads a part of \p Reg that deserves a load of its own, return
+/// that.
+unsigned GCNSinkInvariantLoads::getWideSubReg(MachineInstr &MI,
+                                              Register Reg) const {
+  if (MI.isBundled())
+    return 0;
+  for (MachineOperand &MO : MI.all_uses())
+    if (MO.getReg() == Reg && countDwords(&MO) >= MinDwordsToLoadAlone)
+      return MO.getSubReg();
+  return 0;
 }
 
 /// Return true if all defs of the register that \p MO reads lie in one block,
@@ -230,12 +243,13 @@ GCNSinkInvariantLoads::chooseSites(const MachineInstr &Load) const {
            LIS.getInstructionIndex(*B->getParent());
   });
   // A block, and the subregister if that is wide enough for a load of its own.
+  // The operands of one instruction stay together. If each got a load, they
+  // could need more registers at once than there are.
   using Key = std::pair<MachineBasicBlock *, unsigned>;
   SmallMapVector<Key, SmallVector<MachineOperand *, 4>, 4> Groups;
   for (MachineOperand *MO : Reads) {
     MachineInstr &MI = *MO->getParent();
-    bool IsWide = !MI.isBundled() && countDwords(MO) >= MinDwordsToLoadAlone;
-    Groups[{MI.getParent(), IsWide ? MO->getSubReg() : 0}].push_back(MO);
+    Groups[{MI.getParent(), getWideSubReg(MI, MO->getReg())}].push_back(MO);
   }
 
   SmallMapVector<Key, Site, 4> Sites;
