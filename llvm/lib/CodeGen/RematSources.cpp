@@ -64,7 +64,11 @@ public:
 bool llvm::isRematSource(const MachineInstr &MI) {
   return !MI.isBundled() &&
          MI.getMF()->getSubtarget().getInstrInfo()->isReMaterializable(MI) &&
-         hasSingleElement(MI.all_defs());
+         hasSingleElement(MI.all_defs()) &&
+         // A clone would name its new register there too, even if undef.
+         none_of(MI.all_uses(), [&](const MachineOperand &MO) {
+           return MO.getReg() == MI.getOperand(0).getReg();
+         });
 }
 
 std::optional<unsigned> llvm::getRelativeSubReg(const TargetRegisterInfo &TRI,

@@ -120,7 +120,14 @@ SlotSplitter::getPartClass(const TargetRegisterClass *RC, int First,
   unsigned SubReg = getSubReg(First, Size);
   if (!SubReg || !TRI.isSubRegValidForRegClass(RC, SubReg))
     return nullptr;
-  return TRI.getSubRegisterClass(RC, SubReg);
+  // The spiller itself never saves a tuple that is less aligned than one at the
+  // start of a register, so the target may not expect that.
+  const TargetRegisterClass *PartRC = TRI.getSubRegisterClass(RC, SubReg);
+  const TargetRegisterClass *AlignedRC =
+      TRI.getSubRegisterClass(RC, getSubReg(0, Size));
+  if (Size > 1 && PartRC && AlignedRC && PartRC->hasSubClass(AlignedRC))
+    return nullptr;
+  return PartRC;
 }
 
 /// Return the size of the smallest slice of a reload, or 0 if there is none.

@@ -7,34 +7,57 @@
 //===----------------------------------------------------------------------===//
 
 #include "GCNLaneChecker.h"
-#include "GCNLaneRecord.h"
 #include "GCNSubtarget.h"
-#include "MCTargetDesc/AMDGPUMCTargetDesc.h"
 #include "SIInstrInfo.h"
-#include "llvm/ADT/PostOrderIterator.h"
-#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/DepthFirstIterator.h"
 
 using namespace llvm;
 
 using Term = GCNLaneTerm;
-using TermPair = std::pair<GCNLaneTermRef, GCNLaneTermRef>;
+using TermMap = DenseMap<GCNLaneTermRef, GCNLaneTermRef>;
 
-/// A goal with a deeper term is left unchecked, which keeps their number
-/// finite.
-static constexpr unsigned MaxDepth = 8;
+/// A goal with a deeper term is not followed into another block, which keeps
+/// their number finite. Only a chain of repeated instructions makes a term
+/// deep.
+static constexpr unsigned MaxDepth = 32;
 
 namespace {
 
-/// A goal remembers the reads that depend on it as a node of a graph. Nodes are
-/// never changed, as a goal can be shared by several paths.
-using NodeId = unsigned;
-constexpr NodeId NoNode = ~0U;
+/// What the locations hold, in terms of the variables at the start of a block.
+class State {
+  struct Write {
+    GCNLaneTermRef Value = nullptr;
+    /// The size of Calls at that time.
+    unsigned NumCalls = 0;
+  };
+  DenseMap<GCNLaneTermRef, Write> Writes;
+  SmallVector<const GCNLaneEffect *, 0> Calls;
 
+public:
+  GCNLaneTermRef evaluate(GCNLaneTermRef T, GCNLaneTermPool &Terms) const;
+  void apply(const GCNLaneEffect &Effect, GCNLaneTermPool &Terms);
+};
+
+/// One of the two functions.
+struct Side {
+  Term::KindTy Kind;
+  ArrayRef<GCNLaneRecord::Block> Blocks;
+  /// The state at the end of each block, and at the INLINEASM_BR of some.
+  DenseMap<const MachineBasicBlock *, State> AtEnd, AtAsmBranch;
+  /// For a Result, in terms of the start of its block.
+  TermMap Formulas;
+
+  Side(Term::KindTy Kind, ArrayRef<GCNLaneRecord::Block> Blocks)
+      : Kind(Kind), Blocks(Blocks) {}
+};
+
+/// Two terms over the start of a block, which must be equal.
 struct Goal {
-  /// Null once the goal has been replaced.
+  const MachineBasicBlock *MBB;
   GCNLaneTermRef Expected;
   GCNLaneTermRef Found;
-  NodeId Node;
+  /// They are not what is read, but something that it is computed from.
+  bool IsOperand = false;
 };
 
 /// One half of one register operand.
@@ -42,415 +65,232 @@ struct Read {
   const MachineInstr *MI;
   unsigned OpNo;
   unsigned Half;
-  NodeId Node;
-};
-
-/// An instruction of either function, or the same one in both.
-struct Step {
-  const GCNLaneEffect *Before;
-  const GCNLaneEffect *After;
-};
-
-struct BlockState {
-  /// In reverse order.
-  std::vector<Step> Steps;
-  bool Visited = false;
-  /// The goals that have reached the end of the block, and the new ones.
-  DenseMap<TermPair, NodeId> Seen;
-  std::vector<Goal> Pending;
+  Goal Initial;
 };
 
 class Checker {
   const MachineFunction &MF;
-  const SIInstrInfo &TII;
-  GCNLaneRecord &Record;
   GCNLaneTermPool &Terms;
-  std::vector<GCNLaneRecord::Block> Allocated;
-  std::vector<BlockState> Blocks;
-  GCNLaneReport Report;
+  GCNLaneReport &Report;
+  Side Before, After;
 
-  /// The edges of the graph, from a node to one that depends on it.
-  std::vector<std::pair<NodeId, NodeId>> Edges;
-  NodeId NumNodes = 0;
   std::vector<Read> Reads;
-  std::vector<Goal> Refuted;
-  std::vector<NodeId> Unchecked;
-  /// The goals that have turned into goals for their operands.
-  std::vector<NodeId> Computed;
+  SmallVector<Goal> Worklist;
+  DenseSet<
+      std::tuple<const MachineBasicBlock *, GCNLaneTermRef, GCNLaneTermRef>>
+      Seen;
 
-  /// The goals at the current point, by their terms and by their variables.
-  std::vector<Goal> Goals;
-  DenseMap<TermPair, unsigned> GoalIndex;
-  DenseMap<GCNLaneTermRef, SmallVector<unsigned, 2>> Mentions;
-
-  NodeId addNode(NodeId Dependent = NoNode);
-  void addMentions(GCNLaneTermRef T, unsigned Index);
-  void insertGoal(const Goal &G);
-  void addGoal(GCNLaneTermRef Expected, GCNLaneTermRef Found, NodeId Node);
-  GCNLaneTermRef leaveInstruction(GCNLaneTermRef T, Term::KindTy Side);
-  SmallVector<GCNLaneTermRef> getVariables() const;
-  void substitute(ArrayRef<TermPair> Writes);
-
-  bool alignBlock(unsigned Number);
-  void checkPrologue(unsigned Number);
-  void undo(const Step &S);
-  void addReads(const Step &S);
-  void reachEntry();
-  void visit(const MachineBasicBlock &MBB);
-  std::vector<int> flood(ArrayRef<NodeId> Roots) const;
-  void reportError(const MachineInstr &MI, const Twine &Problem);
-  void summarize();
+  void runBlock(Side &S, const MachineBasicBlock &MBB,
+                function_ref<void(const GCNLaneEffect &, const State &)> Visit);
+  void collectReads(const MachineBasicBlock &MBB);
+  GCNLaneTermRef leaveBlock(const Side &S, GCNLaneTermRef T);
+  GCNLaneTermRef atEntry(GCNLaneTermRef T);
+  bool passUp(Goal G);
+  bool reduce(Goal &G);
 
 public:
-  Checker(GCNLaneRecord &Record, const MachineFunction &MF)
-      : MF(MF), TII(*MF.getSubtarget<GCNSubtarget>().getInstrInfo()),
-        Record(Record), Terms(Record.Terms),
-        Allocated(Record.describeAllocated(MF)), Blocks(Allocated.size()) {}
+  Checker(const MachineFunction &MF, GCNLaneRecord &Record,
+          ArrayRef<GCNLaneRecord::Block> Result, GCNLaneReport &Report)
+      : MF(MF), Terms(Record.Terms), Report(Report),
+        Before(Term::Before, Record.Blocks), After(Term::After, Result) {}
 
-  GCNLaneReport run();
+  void run();
 };
 
 } // end anonymous namespace
 
-NodeId Checker::addNode(NodeId Dependent) {
-  if (Dependent != NoNode)
-    Edges.emplace_back(NumNodes, Dependent);
-  return NumNodes++;
+GCNLaneTermRef State::evaluate(GCNLaneTermRef T, GCNLaneTermPool &Terms) const {
+  return Terms.rewrite(T, [&](GCNLaneTermRef Var) -> GCNLaneTermRef {
+    if (!Var->isVariable())
+      return nullptr;
+    Write Last = Writes.lookup(Var);
+    Register Reg = Lo_32(Var->Id);
+    if (Var->getSpace() == Term::Reg && Reg.isPhysical())
+      for (const GCNLaneEffect *Call :
+           reverse(drop_begin(Calls, Last.NumCalls)))
+        if (MachineOperand::clobbersPhysReg(Call->RegMask, Reg))
+          return Terms.get(Term::Result, Call->getResultId(), Var->Half,
+                           -static_cast<int64_t>(Reg.id()));
+    return Last.Value ? Last.Value : Var;
+  });
 }
 
-void Checker::addMentions(GCNLaneTermRef T, unsigned Index) {
-  if (T->isVariable())
-    Mentions[T].push_back(Index);
-  else if (T->Kind != Term::Unmatched)
-    for (GCNLaneTermRef Arg : T->Args)
-      addMentions(Arg, Index);
+void State::apply(const GCNLaneEffect &Effect, GCNLaneTermPool &Terms) {
+  SmallVector<GCNLaneTermRef, 8> Values;
+  for (GCNLaneTermRef Value : make_second_range(Effect.Writes))
+    Values.push_back(evaluate(Value, Terms));
+  if (Effect.RegMask)
+    Calls.push_back(&Effect);
+  for (auto [Assignment, Value] : zip_equal(Effect.Writes, Values))
+    Writes[Assignment.first] = {Value, static_cast<unsigned>(Calls.size())};
 }
 
-void Checker::insertGoal(const Goal &G) {
-  auto [It, IsNew] = GoalIndex.try_emplace({G.Expected, G.Found}, Goals.size());
-  if (!IsNew) {
-    NodeId &Node = Goals[It->second].Node;
-    Node = addNode(Node);
-    Edges.emplace_back(Node, G.Node);
-    return;
+/// Call \p Visit with each instruction that has a tag, and the state above it.
+void Checker::runBlock(
+    Side &S, const MachineBasicBlock &MBB,
+    function_ref<void(const GCNLaneEffect &, const State &)> Visit) {
+  const GCNLaneRecord::Block &Block = S.Blocks[MBB.getNumber()];
+  State &Now = S.AtEnd[&MBB];
+  for (const GCNLaneEffect &Effect : Block.Effects) {
+    if (Effect.Tag)
+      Visit(Effect, Now);
+    for (auto [Result, Formula] : Effect.Formulas)
+      S.Formulas[Result] = Now.evaluate(Formula, Terms);
+    Now.apply(Effect, Terms);
+    if (Effect.Opcode == TargetOpcode::INLINEASM_BR)
+      (S.AtAsmBranch[&MBB] = Now).apply(Block.Exit, Terms);
   }
-  addMentions(G.Expected, Goals.size());
-  addMentions(G.Found, Goals.size());
-  Goals.push_back(G);
+  Now.apply(Block.Exit, Terms);
 }
 
-/// Return true if earlier instructions decide what kind of value \p T is.
+void Checker::collectReads(const MachineBasicBlock &MBB) {
+  DenseMap<unsigned, SmallVector<GCNLaneEffect::Read, 0>> Expected;
+  runBlock(Before, MBB, [&](const GCNLaneEffect &Effect, const State &Now) {
+    for (GCNLaneEffect::Read &Old : Expected[Effect.Tag] = Effect.Reads)
+      for (GCNLaneTermRef &Half : Old.Halves)
+        Half = Now.evaluate(Half, Terms);
+  });
+
+  runBlock(After, MBB, [&](const GCNLaneEffect &Effect, const State &Now) {
+    for (const GCNLaneEffect::Read &Old : Expected[Effect.Tag]) {
+      ++Report.NumReads;
+      const auto *New =
+          find_if(Effect.Reads, [&](const GCNLaneEffect::Read &R) {
+            return R.OpNo == Old.OpNo;
+          });
+      for (unsigned Half : seq<unsigned>(Old.Halves.size())) {
+        GCNLaneTermRef Found =
+            New != Effect.Reads.end() && Half < New->Halves.size()
+                ? Now.evaluate(New->Halves[Half], Terms)
+                : Terms.get(Term::Undefined);
+        if (Found != Old.Halves[Half])
+          Reads.push_back(
+              {Effect.MI, Old.OpNo, Half, {&MBB, Old.Halves[Half], Found}});
+      }
+    }
+  });
+}
+
+/// Above its block, a result can only be matched by recomputing it.
+GCNLaneTermRef Checker::leaveBlock(const Side &S, GCNLaneTermRef T) {
+  for (unsigned Round = 0;; ++Round) {
+    GCNLaneTermRef Next =
+        Terms.rewrite(T, [&](GCNLaneTermRef Sub) -> GCNLaneTermRef {
+          if (Sub->Kind != Term::Result && Sub->Kind != Term::Changed)
+            return nullptr;
+          GCNLaneTermRef Formula = S.Formulas.lookup(Sub);
+          return Formula && Round < MaxDepth / 2
+                     ? Formula
+                     : Terms.get(Term::Unmatched, S.Kind, 0, 0, Sub);
+        });
+    if (std::exchange(T, Next) == Next)
+      return T;
+  }
+}
+
+GCNLaneTermRef Checker::atEntry(GCNLaneTermRef T) {
+  return Terms.rewrite(T, [&](GCNLaneTermRef Var) -> GCNLaneTermRef {
+    if (!Var->isVariable())
+      return nullptr;
+    if (Var->getSpace() == Term::Reg && Register(Lo_32(Var->Id)).isVirtual())
+      return Terms.get(Term::Undefined);
+    // Each function numbers its IR pointers for itself.
+    if (Var->getSpace() == Term::Dword)
+      return Terms.get(Term::Entry, Make_64(Term::Dword, 0));
+    return Terms.get(Term::Entry, Var->Id, Var->Half);
+  });
+}
+
+/// Demand \p G of each way into its block.
+bool Checker::passUp(Goal G) {
+  G.Expected = leaveBlock(Before, G.Expected);
+  G.Found = leaveBlock(After, G.Found);
+  if (std::max(G.Expected->Depth, G.Found->Depth) > MaxDepth)
+    return false;
+
+  if (G.MBB->isEntryBlock())
+    Worklist.push_back(
+        {G.MBB, atEntry(G.Expected), atEntry(G.Found), G.IsOperand});
+  for (const MachineBasicBlock *Pred : G.MBB->predecessors()) {
+    // An unreachable block has not been run.
+    if (!After.AtEnd.contains(Pred))
+      continue;
+    bool FromAsm = G.MBB->isInlineAsmBrIndirectTarget() &&
+                   Before.AtAsmBranch.contains(Pred);
+    auto Evaluate = [&](Side &S, GCNLaneTermRef T) {
+      return (FromAsm ? S.AtAsmBranch : S.AtEnd)[Pred].evaluate(T, Terms);
+    };
+    Worklist.push_back({Pred, Evaluate(Before, G.Expected),
+                        Evaluate(After, G.Found), G.IsOperand});
+  }
+  return true;
+}
+
+/// Return true if earlier blocks decide what kind of value \p T is.
 static bool isOpen(GCNLaneTermRef T) {
   return T->isVariable() || (T->Kind == Term::ReadThread && isOpen(T->Args[0]));
 }
 
-/// Above an instruction, its result can only be matched by recomputing it.
-GCNLaneTermRef Checker::leaveInstruction(GCNLaneTermRef T, Term::KindTy Side) {
-  return Terms.rewrite(T, [&](GCNLaneTermRef Sub) -> GCNLaneTermRef {
-    if (Sub->Kind != Term::Result)
-      return nullptr;
-    return Sub->Args.empty() ? Terms.get(Term::Unmatched, Side, 0, 0, Sub)
-                             : Sub->Args[0];
-  });
-}
-
-void Checker::addGoal(GCNLaneTermRef Expected, GCNLaneTermRef Found,
-                      NodeId Node) {
-  // Only the first of two equal results carries the formula.
-  if (Expected->Kind == Term::Result && Found->Kind == Term::Result &&
-      Expected->Id == Found->Id && Expected->Extra == Found->Extra &&
-      Expected->Half == Found->Half)
-    return;
-  Expected = leaveInstruction(Expected, Term::Before);
-  Found = leaveInstruction(Found, Term::After);
-
-  if (Expected == Found || Expected->Kind == Term::Undefined)
-    return;
-  if (std::max(Expected->Depth, Found->Depth) > MaxDepth ||
-      (Found->Kind == Term::Unknown && !isOpen(Expected))) {
-    Unchecked.push_back(Node);
-  } else if (isOpen(Expected) || isOpen(Found)) {
-    insertGoal({Expected, Found, Node});
-  } else if (Expected->hasSameHead(*Found)) {
-    NodeId Operands = Computed.emplace_back(addNode(Node));
-    for (auto [A, B] : zip_equal(Expected->Args, Found->Args))
-      addGoal(A, B, Operands);
-  } else {
-    Refuted.push_back({Expected, Found, Node});
+/// Prove \p G, or replace it with other goals. Return false if neither works.
+bool Checker::reduce(Goal &G) {
+  while (true) {
+    if (G.Expected == G.Found || G.Expected->Kind == Term::Undefined)
+      return true;
+    if (G.Found->Kind == Term::ActiveThreads)
+      G.Found = G.Found->Args[0];
+    else if (GCNLaneTermRef Formula = Before.Formulas.lookup(G.Expected))
+      G.Expected = Formula;
+    else if (GCNLaneTermRef Formula = After.Formulas.lookup(G.Found))
+      G.Found = Formula;
+    else
+      break;
   }
-}
 
-void Checker::substitute(ArrayRef<TermPair> Writes) {
-  SmallVector<Goal, 8> Affected;
-  for (const TermPair &Write : Writes) {
-    auto It = Mentions.find(Write.first);
-    if (It == Mentions.end())
-      continue;
-    for (unsigned Index : It->second) {
-      Goal &G = Goals[Index];
-      if (!G.Expected)
-        continue;
-      Affected.push_back(G);
-      GoalIndex.erase({G.Expected, G.Found});
-      G.Expected = nullptr;
-    }
-    Mentions.erase(It);
-  }
-  if (Affected.empty())
-    return;
-
-  SmallDenseMap<GCNLaneTermRef, GCNLaneTermRef, 16> Values;
-  for (auto [Variable, Value] : Writes)
-    Values[Variable] = Value;
-  auto Lookup = [&](GCNLaneTermRef T) { return Values.lookup(T); };
-  for (const Goal &G : Affected)
-    addGoal(Terms.rewrite(G.Expected, Lookup), Terms.rewrite(G.Found, Lookup),
-            G.Node);
-}
-
-/// Merge the two versions of a block. Between the instructions that they share
-/// any order will do, as they have no variable in common.
-bool Checker::alignBlock(unsigned Number) {
-  const GCNLaneRecord::Block &Old = Record.Blocks[Number];
-  if (Old.Successors != Allocated[Number].Successors)
+  if (!Seen.insert({G.MBB, G.Expected, G.Found}).second)
+    return true;
+  if (isOpen(G.Expected) || isOpen(G.Found))
+    return passUp(G);
+  if (!G.Expected->hasSameHead(*G.Found))
     return false;
-
-  std::vector<Step> &Steps = Blocks[Number].Steps;
-  auto Before = Old.Effects.rbegin(), End = Old.Effects.rend();
-  for (const GCNLaneEffect &After : reverse(Allocated[Number].Effects)) {
-    if (!After.Tag) {
-      Steps.push_back({nullptr, &After});
-      continue;
-    }
-    for (; Before != End && Before->Tag != After.Tag; ++Before)
-      Steps.push_back({&*Before, nullptr});
-    if (Before == End)
-      return false;
-    Steps.push_back({&*Before++, &After});
-  }
-  for (; Before != End; ++Before)
-    Steps.push_back({&*Before, nullptr});
+  for (auto [A, B] : reverse(zip_equal(G.Expected->Args, G.Found->Args)))
+    Worklist.push_back({G.MBB, A, B, true});
   return true;
 }
 
-/// Terms do not tell the threads of a wave apart. What the allocator can get
-/// wrong about them is to put vector code above the start of a join block,
-/// where only the threads from one predecessor are active.
-void Checker::checkPrologue(unsigned Number) {
-  ArrayRef<GCNLaneEffect> Old = Record.Blocks[Number].Effects;
-  if (Old.empty() || !Old.front().RestoresExec)
-    return;
+void Checker::run() {
+  for (const MachineBasicBlock *MBB : depth_first(&MF))
+    collectReads(*MBB);
 
-  const SIRegisterInfo &TRI = TII.getRegisterInfo();
-  bool IsWholeWave = false;
-  for (const GCNLaneEffect &Effect : Allocated[Number].Effects) {
-    if (Effect.Tag)
-      return;
-    const MachineInstr &MI = *Effect.MI;
-    if (MI.modifiesRegister(AMDGPU::EXEC, &TRI))
-      IsWholeWave = !IsWholeWave;
-    if (IsWholeWave || MI.isMetaInstruction() || TII.isSGPRSpill(MI) ||
-        SIInstrInfo::isWWMRegSpillOpcode(MI.getOpcode()) ||
-        MI.getOpcode() == AMDGPU::WWM_COPY)
-      continue;
-    if (any_of(MI.explicit_operands(), [&](const MachineOperand &MO) {
-          return MO.isReg() && MO.getReg() &&
-                 TRI.isVectorRegister(MF.getRegInfo(), MO.getReg());
-        }))
-      reportError(MI, "it runs before EXEC is restored");
-  }
-}
-
-/// Move the goals from below \p S to above it.
-void Checker::undo(const Step &S) {
-  SmallVector<TermPair, 16> Writes;
-  for (const GCNLaneEffect *Effect : {S.Before, S.After}) {
-    if (!Effect)
-      continue;
-    if (Effect->RegMask) {
-      Term::KindTy Side = Effect == S.Before ? Term::Before : Term::After;
-      for (GCNLaneTermRef Var : getVariables()) {
-        Register Reg = Lo_32(Var->Id);
-        if (Var->Kind == Side && !Var->isSlot() && Reg.isPhysical() &&
-            MachineOperand::clobbersPhysReg(Effect->RegMask, Reg))
-          Writes.emplace_back(Var,
-                              Terms.get(Term::Result, Effect->getResultId(),
-                                        Var->Half, -int64_t(Reg.id())));
-      }
-    }
-    append_range(Writes, Effect->Writes);
-  }
-  substitute(Writes);
-}
-
-void Checker::addReads(const Step &S) {
-  for (const GCNLaneEffect::Read &Old : S.Before->Reads) {
-    const auto *New =
-        find_if(S.After->Reads, [&](const GCNLaneEffect::Read &R) {
-          return R.OpNo == Old.OpNo;
-        });
-    for (auto [Half, Expected] : enumerate(Old.Halves)) {
-      NodeId Node = addNode();
-      Reads.push_back(
-          {S.After->MI, Old.OpNo, static_cast<unsigned>(Half), Node});
-      if (New == S.After->Reads.end())
-        Unchecked.push_back(Node);
-      else
-        addGoal(Expected,
-                Half < New->Halves.size() ? New->Halves[Half]
-                                          : Terms.get(Term::Undefined),
-                Node);
-    }
-  }
-}
-
-/// Return the variables of all goals, in an order that does not depend on their
-/// addresses.
-SmallVector<GCNLaneTermRef> Checker::getVariables() const {
-  SmallVector<GCNLaneTermRef> Variables(Mentions.keys());
-  sort(Variables, [](GCNLaneTermRef A, GCNLaneTermRef B) {
-    return std::tie(A->Kind, A->Id, A->Half) <
-           std::tie(B->Kind, B->Id, B->Half);
-  });
-  return Variables;
-}
-
-void Checker::reachEntry() {
-  SmallVector<TermPair, 16> Writes;
-  for (GCNLaneTermRef Var : getVariables()) {
-    bool IsVirtual = !Var->isSlot() && Register(Lo_32(Var->Id)).isVirtual();
-    Writes.emplace_back(Var, IsVirtual
-                                 ? Terms.get(Term::Undefined)
-                                 : Terms.get(Term::Entry, Var->Id, Var->Half));
-  }
-  substitute(Writes);
-}
-
-void Checker::visit(const MachineBasicBlock &MBB) {
-  BlockState &Block = Blocks[MBB.getNumber()];
-  Goals.clear();
-  GoalIndex.clear();
-  Mentions.clear();
-  for (const Goal &G : std::exchange(Block.Pending, {}))
-    insertGoal(G);
-
-  for (const Step &S : Block.Steps) {
-    undo(S);
-    if (!Block.Visited && S.Before && S.After)
-      addReads(S);
-  }
-  Block.Visited = true;
-
-  for (const MachineBasicBlock *Pred : MBB.predecessors()) {
-    BlockState &State = Blocks[Pred->getNumber()];
-    for (const Goal &G : Goals) {
-      if (!G.Expected)
-        continue;
-      auto [It, IsNew] = State.Seen.try_emplace({G.Expected, G.Found});
-      if (IsNew) {
-        It->second = addNode();
-        State.Pending.push_back({G.Expected, G.Found, It->second});
-      }
-      Edges.emplace_back(It->second, G.Node);
-    }
-  }
-  if (MBB.isEntryBlock())
-    reachEntry();
-}
-
-/// For each node, return the index of the first root that it depends on, or -1.
-/// The edges must be sorted.
-std::vector<int> Checker::flood(ArrayRef<NodeId> Roots) const {
-  std::vector<int> Cause(NumNodes, -1);
-  for (auto [Index, Root] : enumerate(Roots)) {
-    SmallVector<NodeId> Worklist = {Root};
-    while (!Worklist.empty()) {
-      NodeId Node = Worklist.pop_back_val();
-      if (Cause[Node] != -1)
-        continue;
-      Cause[Node] = static_cast<int>(Index);
-      for (auto It = lower_bound(Edges, std::pair(Node, 0U));
-           It != Edges.end() && It->first == Node; ++It)
-        Worklist.push_back(It->second);
-    }
-  }
-  return Cause;
-}
-
-void Checker::reportError(const MachineInstr &MI, const Twine &Problem) {
-  raw_string_ostream OS(Report.Errors.emplace_back());
-  OS << "wrong lane in function '" << MF.getName() << "', "
-     << printMBBReference(*MI.getParent()) << ": ";
-  MI.print(OS, /*IsStandalone=*/false, /*SkipOpers=*/false,
-           /*SkipDebugLoc=*/true, /*AddNewLine=*/false);
-  OS << "\n  " << Problem;
-}
-
-void Checker::summarize() {
-  if (!Refuted.empty() || !Unchecked.empty())
-    sort(Edges);
-  std::vector<int> Wrong =
-      flood(map_to_vector(Refuted, [](const Goal &G) { return G.Node; }));
-  erase_if(Computed, [&](NodeId Node) { return Wrong[Node] == -1; });
-  std::vector<int> WrongOperand = flood(Computed);
-  std::vector<int> Open = flood(Unchecked);
-
-  // The halves of an operand are adjacent. Count it, and report it, once.
-  bool IsCounted = false, IsReported = false;
+  const SIInstrInfo &TII = *MF.getSubtarget<GCNSubtarget>().getInstrInfo();
+  const Read *Wrong = nullptr;
   for (const Read &R : Reads) {
-    if (R.Half == 0) {
-      ++Report.NumReads;
-      IsCounted = IsReported = false;
-    }
-    if (Open[R.Node] != -1 && !std::exchange(IsCounted, true))
-      ++Report.NumUnchecked;
-    if (Wrong[R.Node] == -1 || std::exchange(IsReported, true))
+    // The halves of an operand are adjacent. Report it once.
+    if (Report.isFull() ||
+        (Wrong && Wrong->MI == R.MI && Wrong->OpNo == R.OpNo))
       continue;
-    const Goal &G = Refuted[Wrong[R.Node]];
-    std::string Problem;
-    raw_string_ostream(Problem)
-        << "operand " << R.OpNo << ", lane " << R.Half / 2
-        << (WrongOperand[R.Node] != -1 ? ": computed from a wrong operand" : "")
-        << ": expected " << G.Expected->print(TII) << ", found "
-        << G.Found->print(TII);
-    reportError(*R.MI, Problem);
+    Worklist.assign(1, R.Initial);
+    while (!Worklist.empty()) {
+      Goal G = Worklist.pop_back_val();
+      if (reduce(G))
+        continue;
+      std::string Problem;
+      raw_string_ostream(Problem)
+          << "operand " << R.OpNo << ", lane " << R.Half / 2
+          << (G.IsOperand ? ": computed from a wrong operand" : "")
+          << ": expected " << G.Expected->print(TII) << ", found "
+          << G.Found->print(TII);
+      Report.add(*R.MI, Problem);
+      Wrong = &R;
+      break;
+    }
   }
 }
 
-GCNLaneReport Checker::run() {
-  bool IsAligned = Record.Blocks.size() == Allocated.size() &&
-                   all_of(seq<unsigned>(Allocated.size()),
-                          [&](unsigned Number) { return alignBlock(Number); });
-  if (IsAligned) {
-    SmallVector<const MachineBasicBlock *> Order;
-    append_range(Order, post_order(&MF));
-    for (const MachineBasicBlock *MBB : Order)
-      checkPrologue(MBB->getNumber());
-    for (bool Changed = true; std::exchange(Changed, false);) {
-      for (const MachineBasicBlock *MBB : Order) {
-        const BlockState &Block = Blocks[MBB->getNumber()];
-        if (Block.Visited && Block.Pending.empty())
-          continue;
-        visit(*MBB);
-        Changed = true;
-      }
-    }
-    summarize();
-  }
-
-  // This covers unreachable blocks, and all of them if the code has moved.
-  for (auto [Number, Block] : enumerate(Record.Blocks)) {
-    if (IsAligned && Blocks[Number].Visited)
-      continue;
-    for (const GCNLaneEffect &Effect : Block.Effects) {
-      Report.NumReads += Effect.Reads.size();
-      Report.NumUnchecked += Effect.Reads.size();
-    }
-  }
-  return std::move(Report);
-}
-
-GCNLaneReport llvm::checkLanes(GCNLaneRecord &Record,
-                               const MachineFunction &MF) {
-  return Checker(Record, MF).run();
+GCNLaneReport llvm::checkLanes(GCNLaneRecord &Record, const MachineFunction &MF,
+                               bool MayReorder) {
+  GCNLaneReport Report;
+  std::vector<GCNLaneRecord::Block> Result = Record.describeResult(MF);
+  if (checkLaneRules(MF, Record.Blocks, Result, MayReorder, Report))
+    Checker(MF, Record, Result, Report).run();
+  return Report;
 }

@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "GCNLaneRecord.h"
+#include "GCNLaneMemory.h"
 #include "GCNSubtarget.h"
 #include "MCTargetDesc/AMDGPUMCTargetDesc.h"
 #include "SIInstrInfo.h"
@@ -18,13 +19,14 @@ using namespace llvm;
 
 using Term = GCNLaneTerm;
 using Halves = SmallVector<GCNLaneTermRef, 4>;
-using TagMap = DenseMap<unsigned, const GCNLaneEffect *>;
 
 /// Far above the numbers that debug info uses.
 static constexpr unsigned FirstTag = 1U << 30;
-/// A meta instruction may not carry a number. Those that read registers are
+/// A meta instruction may not carry a number. Those that name registers are
 /// neither added nor removed, so they are counted instead, from here.
 static constexpr unsigned FirstMetaTag = 1U << 29;
+/// For the instructions without a number in an input that was written by hand.
+static constexpr unsigned FirstSpareTag = 1U << 28;
 
 namespace {
 
@@ -37,6 +39,7 @@ class Describer {
   const LiveIntervals *LIS;
   GCNLaneTermPool &Terms;
   const Term::KindTy Side;
+  mutable GCNLaneMemory Memory;
 
   Halves getRange(uint64_t Id, unsigned First, unsigned Count) const;
   Halves getLocation(Register Reg, unsigned SubReg = 0) const;
@@ -63,9 +66,10 @@ public:
             Term::KindTy Side, const LiveIntervals *LIS = nullptr)
       : ST(MF.getSubtarget<GCNSubtarget>()), TII(*ST.getInstrInfo()),
         TRI(*ST.getRegisterInfo()), MRI(MF.getRegInfo()), LIS(LIS),
-        Terms(Terms), Side(Side) {}
+        Terms(Terms), Side(Side), Memory(TII, MF.getDataLayout(), Terms, Side) {
+  }
 
-  /// \p Original is the instruction's description before allocation, if any.
+  /// \p Original is the description that was recorded for it, if any.
   GCNLaneEffect describe(const MachineInstr &MI, unsigned Tag,
                          const GCNLaneEffect *Original) const;
 };
@@ -73,7 +77,28 @@ public:
 } // end anonymous namespace
 
 static bool isIgnored(const MachineInstr &MI) {
-  return MI.isDebugInstr() || MI.isBundle();
+  return MI.isDebugInstr() || MI.isBundle() ||
+         (MI.isMetaInstruction() &&
+          none_of(MI.operands(), std::mem_fn(&MachineOperand::isReg)));
+}
+
+/// Hash the opcode, and the first \p NumOperands operands of \p MI.
+static uint64_t getSignature(const MachineInstr &MI, unsigned NumOperands) {
+  // The opcode of an MFMA changes with the bank of its registers.
+  int WithAGPRs = AMDGPU::getMFMASrcCVDstAGPROp(MI.getOpcode());
+  hash_code Hash = hash_value(
+      WithAGPRs == -1 ? MI.getOpcode() : static_cast<unsigned>(WithAGPRs));
+  for (const MachineOperand &MO : MI.operands()) {
+    if (MO.getOperandNo() == NumOperands)
+      return hash_combine(Hash, MO.isReg() && MO.isImplicit());
+    if (MO.isReg())
+      Hash = hash_combine(Hash, MO.isDef());
+    else if (MO.isMBB())
+      Hash = hash_combine(Hash, MO.getMBB()->getNumber());
+    else
+      Hash = hash_combine(Hash, MO);
+  }
+  return hash_combine(Hash, true);
 }
 
 static LaneBitmask getLaneOfHalf(const TargetRegisterInfo &TRI, unsigned Half) {
@@ -188,9 +213,12 @@ Halves Describer::evaluateLoad(const MachineInstr &MI, unsigned Size) const {
   uint32_t Policy = TII.getNamedImmOperand(MI, AMDGPU::OpName::cpol);
   uint64_t Mode = Make_64(Policy & AMDGPU::CPol::SCAL ? Size : 0, Policy);
   Halves Value;
-  for (int64_t Half : seq<int64_t>(Size))
-    Value.push_back(Terms.get(Term::Memory, Mode, Half % 2,
-                              Offset + 4 * (Half / 2), Address));
+  for (int64_t Half : seq<int64_t>(Size)) {
+    Halves Args = Address;
+    Args.append(Memory.getReads(MI, Half / 2));
+    Value.push_back(
+        Terms.get(Term::Memory, Mode, Half % 2, Offset + 4 * (Half / 2), Args));
+  }
   return Value;
 }
 
@@ -275,7 +303,8 @@ Halves Describer::evaluateByDword(const MachineInstr &MI) const {
   return Value;
 }
 
-/// Return true if the result of \p MI depends on its operands alone.
+/// Return true if the result of \p MI depends only on its operands and on
+/// the memory that it reads.
 static bool isPure(const MachineInstr &MI) {
   // These also write SCC, and yield the same address wherever they stand.
   if (MI.getOpcode() == AMDGPU::SI_PC_ADD_REL_OFFSET ||
@@ -283,10 +312,7 @@ static bool isPure(const MachineInstr &MI) {
     return true;
   return MI.getDesc().isRematerializable() && MI.getNumExplicitDefs() == 1 &&
          !MI.mayStore() && !MI.hasUnmodeledSideEffects() &&
-         (!MI.mayLoad() ||
-          (!MI.memoperands_empty() &&
-           all_of(MI.memoperands(),
-                  std::mem_fn(&MachineMemOperand::isInvariant))));
+         !MI.hasOrderedMemoryRef();
 }
 
 static bool isMove(const MachineInstr &MI) {
@@ -332,6 +358,8 @@ Halves Describer::evaluate(const MachineInstr &MI, unsigned Size) const {
   for (MCPhysReg Reg : Desc.implicit_uses())
     if (Reg != AMDGPU::EXEC)
       Args.append(getLocation(Reg));
+  for (unsigned Dword : seq<unsigned>(divideCeil(Size, 2)))
+    Args.append(Memory.getReads(MI, Dword));
   Halves Value;
   for (unsigned Half : seq(Size))
     Value.push_back(Terms.get(Term::Operation, Desc.Opcode, Half, 0, Args));
@@ -342,13 +370,17 @@ void Describer::describeSpill(const MachineInstr &MI,
                               GCNLaneEffect &Effect) const {
   const MachineOperand &Data = MI.getOperand(0);
   const MachineOperand *Imm = TII.getNamedOperand(MI, AMDGPU::OpName::offset);
-  Halves Slot = getRange(Term::getSlotId(MI.getOperand(1).getIndex()),
+  Halves Slot = getRange(Make_64(Term::Slot, MI.getOperand(1).getIndex()),
                          Imm ? Imm->getImm() / 2 : 0, getLocation(Data).size());
+  Halves Value = Data.isDef() ? Slot : read(Data);
+  if (Side == Term::After && Effect.IsPerThread)
+    for (GCNLaneTermRef &Half : Value)
+      Half = Terms.get(Term::ActiveThreads, 0, 0, 0, Half);
   if (Data.isDef())
-    write(Effect, Data, Slot);
+    write(Effect, Data, Value);
   else
-    for (auto [Half, Value] : zip_equal(Slot, read(Data)))
-      Effect.Writes.emplace_back(Half, Value);
+    for (auto [Half, Saved] : zip_equal(Slot, Value))
+      Effect.Writes.emplace_back(Half, Saved);
 }
 
 /// Describe \p MI if it does nothing but move or forget values.
@@ -390,6 +422,7 @@ bool Describer::describeTransfer(const MachineInstr &MI,
 
 void Describer::describeInserted(const MachineInstr &MI,
                                  GCNLaneEffect &Effect) const {
+  GCNLaneTermRef Unknown = Terms.get(Term::Unknown, MI.getOpcode());
   for (const MachineOperand &Def : MI.all_defs()) {
     unsigned Size = getLocation(Def).size();
     Halves Value;
@@ -401,15 +434,16 @@ void Describer::describeInserted(const MachineInstr &MI,
         Value = getLocation(AMDGPU::EXEC);
       else
         Value = evaluate(MI, Size);
-    } else if (Def.isImplicit() && !MI.getDesc().hasImplicitDefOfPhysReg(
-                                       Def.getReg().asMCReg(), &TRI)) {
+    } else if (Def.isImplicit() && (Def.getReg().isVirtual() ||
+                                    !MI.getDesc().hasImplicitDefOfPhysReg(
+                                        Def.getReg().asMCReg(), &TRI))) {
       continue;
     } else if (Def.getReg() == AMDGPU::EXEC && ST.isWave32()) {
       // EXEC_HI is not a part of the mask, and stays as it is.
       Value = getLocation(Def);
-      Value[0] = Value[1] = Terms.get(Term::Unknown);
+      Value[0] = Value[1] = Unknown;
     }
-    Value.resize(Size, Terms.get(Term::Unknown));
+    Value.resize(Size, Unknown);
     write(Effect, Def, Value);
   }
 }
@@ -429,15 +463,19 @@ void Describer::describeOriginal(const MachineInstr &MI,
 
     unsigned Size = getLocation(MO).size();
     Halves Formula, Value;
-    if (Side == Term::Before && OpNo == 0)
+    if (OpNo == 0)
       Formula = evaluate(MI, Size);
     for (unsigned Half : seq(Size))
-      Value.push_back(Terms.get(
-          Term::Result, Effect.getResultId(), Half, static_cast<int64_t>(OpNo),
-          Half < Formula.size() ? ArrayRef(Formula[Half])
-                                : ArrayRef<GCNLaneTermRef>()));
+      Value.push_back(Terms.get(Term::Result, Effect.getResultId(), Half,
+                                static_cast<int64_t>(OpNo)));
+    for (auto [Half, How] : zip(Value, Formula))
+      Effect.Formulas.emplace_back(Half, How);
     write(Effect, MO, Value);
   }
+  for (GCNLaneTermRef Location : Memory.getWrites(MI))
+    Effect.Writes.emplace_back(Location,
+                               Terms.get(Term::Changed, Effect.getResultId(), 0,
+                                         Location->getSpace()));
 }
 
 static bool restoresExec(const MachineInstr &MI) {
@@ -454,45 +492,76 @@ static bool restoresExec(const MachineInstr &MI) {
   }
 }
 
+static bool isPerThread(const MachineInstr &MI, const SIRegisterInfo &TRI) {
+  if (MI.isMetaInstruction() || SIInstrInfo::isSGPRSpill(MI) ||
+      SIInstrInfo::isWWMRegSpillOpcode(MI.getOpcode()) ||
+      MI.getOpcode() == AMDGPU::WWM_COPY)
+    return false;
+  return any_of(MI.explicit_operands(), [&](const MachineOperand &MO) {
+    return MO.isReg() && MO.getReg() &&
+           TRI.isVectorRegister(MI.getMF()->getRegInfo(), MO.getReg());
+  });
+}
+
 GCNLaneEffect Describer::describe(const MachineInstr &MI, unsigned Tag,
                                   const GCNLaneEffect *Original) const {
   GCNLaneEffect Effect;
   if (Side == Term::After)
     Effect.MI = &MI;
+  Effect.Opcode = MI.getOpcode();
+  Effect.IsPerThread = isPerThread(MI, TRI);
   if (describeTransfer(MI, Effect))
     return Effect;
 
-  if (Side == Term::After && !Original) {
+  Effect.RestoresExec = restoresExec(MI);
+  Effect.MayLoad = MI.mayLoad();
+  Effect.HasSideEffects = MI.mayStore() || MI.isCall() || MI.isTerminator() ||
+                          MI.hasOrderedMemoryRef() ||
+                          MI.hasUnmodeledSideEffects();
+  if (Side == Term::After &&
+      (!Original ||
+       Original->Signature != getSignature(MI, Original->NumOperands))) {
     describeInserted(MI, Effect);
     return Effect;
   }
 
-  // The opcode of an MFMA changes with the bank of its registers.
   Effect.Tag = Tag;
-  Effect.Opcode = Original ? Original->Opcode : MI.getOpcode();
+  if (Original)
+    Effect.Opcode = Original->Opcode;
   Effect.NumOperands = Original ? Original->NumOperands : MI.getNumOperands();
-  Effect.RestoresExec = restoresExec(MI);
+  Effect.Signature = getSignature(MI, Effect.NumOperands);
   describeOriginal(MI, Effect);
   return Effect;
 }
 
+/// \p Recorded is empty while the record is being made.
 static std::vector<GCNLaneRecord::Block>
 describeBlocks(const MachineFunction &MF, const Describer &D,
-               const TagMap &Originals) {
+               ArrayRef<GCNLaneRecord::Block> Recorded = {}) {
   std::vector<GCNLaneRecord::Block> Blocks(MF.getNumBlockIDs());
-  unsigned NextMetaTag = FirstMetaTag;
+  unsigned NextMetaTag = FirstMetaTag, NextSpareTag = FirstSpareTag;
   for (const MachineBasicBlock &MBB : MF) {
-    GCNLaneRecord::Block &Block = Blocks[MBB.getNumber()];
+    unsigned Number = MBB.getNumber();
+    DenseMap<unsigned, const GCNLaneEffect *> Originals;
+    if (Number < Recorded.size())
+      for (const GCNLaneEffect &Effect : Recorded[Number].Effects)
+        if (Effect.Tag)
+          Originals[Effect.Tag] = &Effect;
+
+    GCNLaneRecord::Block &Block = Blocks[Number];
     for (const MachineBasicBlock *Succ : MBB.successors())
       Block.Successors.push_back(Succ->getNumber());
     for (const MachineInstr &MI : MBB.instrs()) {
       if (isIgnored(MI))
         continue;
       unsigned Tag = MI.peekDebugInstrNum();
-      if (MI.isMetaInstruction() && !MI.isKill() && !MI.isImplicitDef() &&
-          !MI.all_uses().empty())
+      if (MI.isMetaInstruction() && !MI.isKill() && !MI.isImplicitDef())
         Tag = NextMetaTag++;
+      else if (!Tag && Recorded.empty())
+        Tag = NextSpareTag++;
       Block.Effects.push_back(D.describe(MI, Tag, Originals.lookup(Tag)));
+      // A second instruction with that number is a new one.
+      Originals.erase(Tag);
     }
   }
   return Blocks;
@@ -515,8 +584,7 @@ findUndefinedExits(const LiveRange &SR, const LiveIntervals &LIS) {
 
 GCNLaneRecord::GCNLaneRecord(const MachineFunction &MF,
                              const LiveIntervals *LIS)
-    : Blocks(describeBlocks(MF, Describer(MF, Terms, Term::Before, LIS),
-                            TagMap())) {
+    : Blocks(describeBlocks(MF, Describer(MF, Terms, Term::Before, LIS))) {
   if (!LIS)
     return;
 
@@ -530,7 +598,7 @@ GCNLaneRecord::GCNLaneRecord(const MachineFunction &MF,
       continue;
     for (const LiveInterval::SubRange &SR : LIS->getInterval(Reg).subranges()) {
       for (const MachineBasicBlock *MBB : findUndefinedExits(SR, *LIS)) {
-        GCNLaneEffect &Effect = Blocks[MBB->getNumber()].Effects.emplace_back();
+        GCNLaneEffect &Effect = Blocks[MBB->getNumber()].Exit;
         for (unsigned Half :
              seq<unsigned>(TRI.getRegSizeInBits(Reg, MRI) / 16)) {
           if ((getLaneOfHalf(TRI, Half) & SR.LaneMask).any())
@@ -543,13 +611,8 @@ GCNLaneRecord::GCNLaneRecord(const MachineFunction &MF,
 }
 
 std::vector<GCNLaneRecord::Block>
-GCNLaneRecord::describeAllocated(const MachineFunction &MF) {
-  TagMap Originals;
-  for (const Block &Block : Blocks)
-    for (const GCNLaneEffect &Effect : Block.Effects)
-      if (Effect.Tag)
-        Originals[Effect.Tag] = &Effect;
-  return describeBlocks(MF, Describer(MF, Terms, Term::After), Originals);
+GCNLaneRecord::describeResult(const MachineFunction &MF) {
+  return describeBlocks(MF, Describer(MF, Terms, Term::After), Blocks);
 }
 
 void GCNLaneRecord::addTags(MachineFunction &MF) {

@@ -32,31 +32,43 @@ struct GCNLaneEffect {
     unsigned OpNo;
     SmallVector<GCNLaneTermRef, 2> Halves;
   };
+  using Assignment = std::pair<GCNLaneTermRef, GCNLaneTermRef>;
 
-  /// Null in the function before allocation, whose instructions do not last.
+  /// Null in the recorded function, whose instructions do not last.
   const MachineInstr *MI = nullptr;
-  /// The same for an instruction before and after allocation. 0 for one that
-  /// the allocator inserted, or that only moves values around.
+  /// The same for an instruction in both functions. 0 for one that only moves
+  /// values around, or that has been inserted, edited or moved between blocks.
   unsigned Tag = 0;
   unsigned Opcode = 0;
   unsigned NumOperands = 0;
+  /// A hash of all that the instruction has, except the names of its registers.
+  uint64_t Signature = 0;
+  /// It does more than to compute its results, so it must run exactly once.
+  bool HasSideEffects = false;
+  bool MayLoad = false;
   bool RestoresExec = false;
+  /// It moves or computes a value in the active threads only.
+  bool IsPerThread = false;
   const uint32_t *RegMask = nullptr;
   /// Only for an instruction with a tag.
   SmallVector<Read, 0> Reads;
   /// Variables and their new values, all in terms of the state before.
-  SmallVector<std::pair<GCNLaneTermRef, GCNLaneTermRef>, 2> Writes;
+  SmallVector<Assignment, 2> Writes;
+  /// The Result terms that can be computed again, and how.
+  SmallVector<Assignment, 0> Formulas;
 
   /// The Id of this instruction's Result terms.
   uint64_t getResultId() const { return Make_64(Opcode, Tag); }
 };
 
-/// A function as it was before register allocation.
+/// A function as it was before the passes that are checked.
 class GCNLaneRecord {
 public:
   struct Block {
     SmallVector<int, 2> Successors;
     std::vector<GCNLaneEffect> Effects;
+    /// Makes the lanes undefined that are not live on the way out.
+    GCNLaneEffect Exit;
   };
 
   GCNLaneTermPool Terms;
@@ -67,8 +79,8 @@ public:
   /// A lane that is not live in \p LIS, which may be null, is undefined.
   GCNLaneRecord(const MachineFunction &MF, const LiveIntervals *LIS);
 
-  /// Describe the allocated function \p MF in the same terms.
-  std::vector<Block> describeAllocated(const MachineFunction &MF);
+  /// Describe \p MF, which the passes have made of it, in the same terms.
+  std::vector<Block> describeResult(const MachineFunction &MF);
 
   /// Give a number to each instruction that lacks one, and take it away again.
   static void addTags(MachineFunction &MF);

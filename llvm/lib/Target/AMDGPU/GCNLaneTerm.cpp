@@ -8,15 +8,16 @@
 
 #include "GCNLaneTerm.h"
 #include "SIInstrInfo.h"
+#include "llvm/ADT/DenseMap.h"
 #include "llvm/Support/Format.h"
 
 using namespace llvm;
 
 GCNLaneTerm::GCNLaneTerm(KindTy Kind, uint64_t Id, unsigned Half, int64_t Extra,
                          ArrayRef<GCNLaneTermRef> Args)
-    : Kind(Kind), Depth(0), Half(Half), Id(Id), Extra(Extra), Args(Args) {
+    : Kind(Kind), Half(Half), Id(Id), Extra(Extra), Args(Args) {
   for (GCNLaneTermRef Arg : Args)
-    Depth = std::max<uint8_t>(Depth, Arg->Depth + 1);
+    Depth = std::max(Depth, Arg->Depth + 1);
 }
 
 bool GCNLaneTerm::hasSameHead(const GCNLaneTerm &Other) const {
@@ -38,11 +39,14 @@ Printable GCNLaneTerm::print(const SIInstrInfo &TII) const {
     case Before:
     case After:
     case Entry:
-      OS << "dword " << Half / 2 << " of ";
-      if (isSlot())
-        OS << "%stack." << static_cast<int>(Lo_32(Id));
+      if (getSpace() == Reg)
+        OS << "dword " << Half / 2 << " of "
+           << printReg(Lo_32(Id), &TII.getRegisterInfo());
+      else if (getSpace() == Slot)
+        OS << "dword " << Half / 2 << " of %stack."
+           << static_cast<int>(Lo_32(Id));
       else
-        OS << printReg(Lo_32(Id), &TII.getRegisterInfo());
+        OS << "memory as it was";
       if (Kind == Entry)
         OS << " on entry";
       break;
@@ -59,7 +63,12 @@ Printable GCNLaneTerm::print(const SIInstrInfo &TII) const {
         OS << "lane " << Half / 2 << " of operand " << Extra << " of ";
       OS << TII.getName(Hi_32(Id)) << " #" << (Lo_32(Id) & 0xffffff);
       break;
+    case Changed:
+      OS << "memory after " << TII.getName(Hi_32(Id)) << " #"
+         << (Lo_32(Id) & 0xffffff);
+      return;
     case Unmatched:
+    case ActiveThreads:
       OS << Args[0]->print(TII);
       return;
     case Operation:
@@ -74,8 +83,10 @@ Printable GCNLaneTerm::print(const SIInstrInfo &TII) const {
     case WriteThread:
       OS << "a VGPR that holds SGPR spills";
       return;
-    case Symbol:
     case Unknown:
+      OS << "the result of a new " << TII.getName(Id);
+      return;
+    case Symbol:
       OS << "another value";
       return;
     }
@@ -87,13 +98,18 @@ Printable GCNLaneTerm::print(const SIInstrInfo &TII) const {
 GCNLaneTermRef GCNLaneTermPool::get(GCNLaneTerm::KindTy Kind, uint64_t Id,
                                     unsigned Half, int64_t Extra,
                                     ArrayRef<GCNLaneTermRef> Args) {
+  if (Kind == GCNLaneTerm::ActiveThreads && Args[0]->Kind == Kind)
+    return Args[0];
+
+  GCNLaneTermRef VGPR = nullptr;
   if (Kind == GCNLaneTerm::ReadThread) {
-    GCNLaneTermRef VGPR = Args[0];
-    if (VGPR->Kind == GCNLaneTerm::Unknown)
-      return VGPR;
-    if (VGPR->Kind == GCNLaneTerm::WriteThread)
-      return VGPR->Id == Id ? VGPR->Args[1]
-                            : get(Kind, Id, 0, 0, VGPR->Args[0]);
+    for (VGPR = Args[0]; VGPR->Kind == GCNLaneTerm::WriteThread;
+         VGPR = VGPR->Args[0])
+      if (VGPR->Id == Id)
+        return VGPR->Args[1];
+    if (VGPR->Kind == GCNLaneTerm::ActiveThreads)
+      return get(GCNLaneTerm::Undefined);
+    Args = VGPR;
   }
 
   FoldingSetNodeID ID;
@@ -110,14 +126,19 @@ GCNLaneTermRef GCNLaneTermPool::get(GCNLaneTerm::KindTy Kind, uint64_t Id,
 GCNLaneTermRef
 GCNLaneTermPool::rewrite(GCNLaneTermRef Term,
                          function_ref<GCNLaneTermRef(GCNLaneTermRef)> Replace) {
-  if (GCNLaneTermRef New = Replace(Term))
-    return New;
-  if (Term->Args.empty() || Term->Kind == GCNLaneTerm::Unmatched)
-    return Term;
-  SmallVector<GCNLaneTermRef, 8> Args;
-  for (GCNLaneTermRef Arg : Term->Args)
-    Args.push_back(rewrite(Arg, Replace));
-  if (Term->Args == ArrayRef(Args))
-    return Term;
-  return get(Term->Kind, Term->Id, Term->Half, Term->Extra, Args);
+  // All halves of a result share their arguments, so a term is not a tree.
+  SmallDenseMap<GCNLaneTermRef, GCNLaneTermRef> Done;
+  auto Visit = [&](GCNLaneTermRef T, auto &Self) -> GCNLaneTermRef {
+    if (GCNLaneTermRef New = Replace(T))
+      return New;
+    if (T->Args.empty() || T->Kind == GCNLaneTerm::Unmatched)
+      return T;
+    if (GCNLaneTermRef New = Done.lookup(T))
+      return New;
+    SmallVector<GCNLaneTermRef, 8> Args;
+    for (GCNLaneTermRef Arg : T->Args)
+      Args.push_back(Self(Arg, Self));
+    return Done[T] = get(T->Kind, T->Id, T->Half, T->Extra, Args);
+  };
+  return Visit(Term, Visit);
 }

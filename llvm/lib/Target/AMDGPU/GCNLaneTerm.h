@@ -31,8 +31,8 @@ using GCNLaneTermRef = const GCNLaneTerm *;
 
 struct GCNLaneTerm : FoldingSetNode {
   enum KindTy : uint8_t {
-    /// Whatever the register or stack slot Id holds at the current point, in
-    /// the function before or after allocation. Half counts from its start.
+    /// Whatever the location Id holds at the current point, in the function
+    /// before or after the passes that are checked. Half counts from its start.
     Before,
     After,
     /// What that location held on entry to the function.
@@ -43,26 +43,35 @@ struct GCNLaneTerm : FoldingSetNode {
     /// An operand that is not a register, identified by Id.
     Symbol,
     /// Written to operand Extra by the instruction with opcode and tag Id, in
-    /// the execution being looked at. Args is its value, if that has a formula.
-    /// For a register that its mask clobbers, Extra is minus that register.
+    /// the execution being looked at. For a register that its mask clobbers,
+    /// Extra is minus that register.
     Result,
+    /// Memory of the space Extra, as that instruction left it.
+    Changed,
     /// Args[0], but produced at a point where the other function has no match
     /// for it. It equals nothing, not even its like from another iteration.
     Unmatched,
     /// The result of opcode Id on Args.
     Operation,
-    /// The invariant dword at byte Extra from the address Args, in mode Id.
+    /// The dword at byte Extra, in mode Id. Args has the address, and then the
+    /// state of the memory.
     Memory,
     /// What thread Id holds in the VGPR Args[0].
     ReadThread,
     /// The VGPR Args[0] with Args[1] in thread Id.
     WriteThread,
-    /// Written by a new instruction that the verifier has no model for.
+    /// The VGPR Args[0], without what its inactive threads held.
+    ActiveThreads,
+    /// Written by a new instruction, of opcode Id, that has no model here.
     Unknown,
   };
 
+  /// The high half of the Id of a location. GCNLaneMemory.h explains the last
+  /// three.
+  enum SpaceTy : uint8_t { Reg, Slot, Contents, Allocations, Dword };
+
   KindTy Kind;
-  uint8_t Depth;
+  unsigned Depth = 0;
   unsigned Half;
   uint64_t Id;
   int64_t Extra;
@@ -73,9 +82,7 @@ struct GCNLaneTerm : FoldingSetNode {
 
   bool isVariable() const { return Kind == Before || Kind == After; }
 
-  /// The Id of a stack slot, which no register has.
-  static uint64_t getSlotId(int FI) { return Make_64(1, FI); }
-  bool isSlot() const { return Hi_32(Id); }
+  SpaceTy getSpace() const { return static_cast<SpaceTy>(Hi_32(Id)); }
 
   /// Return true if this and \p Other differ at most in their arguments.
   bool hasSameHead(const GCNLaneTerm &Other) const;

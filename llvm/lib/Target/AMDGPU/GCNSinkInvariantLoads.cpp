@@ -363,15 +363,30 @@ void GCNSinkInvariantLoads::eraseIfUnused(MachineInstr &MI) {
   LIS.removeInterval(Def);
 }
 
+/// Return the point for the load at \p S. One that serves later blocks must be
+/// above each exit, and an INLINEASM_BR is an exit though it is no terminator.
+static MachineBasicBlock::iterator getInsertPoint(const Site &S,
+                                                  const MachineInstr &Load) {
+  MachineBasicBlock::iterator Pos = S.MBB->getFirstTerminator();
+  if (S.Before && !S.Before->isTerminator())
+    Pos = S.Before;
+  if (S.MBB->mayHaveInlineAsmBr())
+    for (MachineInstr &MI : reverse(make_range(S.MBB->begin(), Pos))) {
+      if (&MI == &Load)
+        break;
+      if (MI.getOpcode() == TargetOpcode::INLINEASM_BR)
+        return MI;
+    }
+  return Pos;
+}
+
 void GCNSinkInvariantLoads::sink(MachineInstr &Load, ArrayRef<Site> Sites) {
   Register Reg = Load.getOperand(0).getReg();
   MachineInstr *Base = getPCRelativeBase(Load);
   RematSlicer Slicer(MF, LIS);
   SmallVector<SlotIndex, 4> NewLoads;
   for (const Site &S : Sites) {
-    MachineBasicBlock::iterator Pos = S.MBB->getFirstTerminator();
-    if (S.Before && !S.Before->isTerminator())
-      Pos = S.Before;
+    MachineBasicBlock::iterator Pos = getInsertPoint(S, Load);
     // The slicer inserts before an instruction, and the block may have none.
     MachineInstr *Marker =
         BuildMI(*S.MBB, Pos, Load.getDebugLoc(), TII.get(AMDGPU::KILL));

@@ -9,7 +9,8 @@
 /// \file
 /// A pair of passes around register allocation which check that every register
 /// operand still reads the same value, lane by lane. GCNLaneChecker.h explains
-/// how. Together they leave the function as it would be without them.
+/// how. An early pair does the same around the coalescer and the scheduler.
+/// Each pair leaves the function as it would be without them.
 ///
 /// An allocation that was made elsewhere, or by hand, can be checked too. The
 /// attribute "amdgpu-lanes-reference" then names a later function in the same
@@ -34,10 +35,6 @@ using namespace llvm;
 #define DEBUG_TYPE "amdgpu-verify-lanes"
 
 STATISTIC(NumReads, "Number of register reads");
-STATISTIC(NumUnchecked, "Number of register reads left unchecked");
-
-/// One fault is usually seen by many reads.
-static constexpr size_t MaxErrorsPerFunction = 10;
 
 static void recordLanes(MachineFunction &MF, const LiveIntervals *LIS) {
   GCNLaneRecord::addTags(MF);
@@ -46,7 +43,7 @@ static void recordLanes(MachineFunction &MF, const LiveIntervals *LIS) {
 }
 
 static void
-verifyLanes(MachineFunction &MF,
+verifyLanes(MachineFunction &MF, bool IsEarly,
             function_ref<const MachineFunction *(Function &)> GetMF) {
   const Function &F = MF.getFunction();
   auto Diagnose = [&](DiagnosticSeverity Severity, const Twine &Message) {
@@ -70,24 +67,32 @@ verifyLanes(MachineFunction &MF,
     Record = std::make_shared<GCNLaneRecord>(*InputMF, nullptr);
   }
 
+  // A pipeline may start between the early passes.
+  if (!Record && IsEarly)
+    return;
   if (!Record)
     return Skip(DS_Warning, "amdgpu-record-lanes has not run");
   if (MF.getProperties().hasFailedRegAlloc())
     Skip(DS_Warning, "register allocation has failed");
   else
-    Report = checkLanes(*Record, MF);
+    Report = checkLanes(*Record, MF, /*MayReorder=*/IsEarly);
   GCNLaneRecord::removeTags(MF);
 
   NumReads += Report.NumReads;
-  NumUnchecked += Report.NumUnchecked;
-  if (Report.NumUnchecked)
-    Diagnose(DS_Warning, Twine(Report.NumUnchecked) + " of " +
-                             Twine(Report.NumReads) +
-                             " register reads in function '" + F.getName() +
-                             "' are unchecked");
-  for (const std::string &Error :
-       ArrayRef(Report.Errors).take_front(MaxErrorsPerFunction))
+  for (const std::string &Error : Report.Errors)
     Diagnose(DS_Error, Error);
+}
+
+static PreservedAnalyses verifyLanes(MachineFunction &MF, bool IsEarly,
+                                     MachineFunctionAnalysisManager &MFAM) {
+  FunctionAnalysisManager &FAM =
+      MFAM.getResult<FunctionAnalysisManagerMachineFunctionProxy>(MF)
+          .getManager();
+  verifyLanes(MF, IsEarly, [&](Function &F) {
+    auto *Result = FAM.getCachedResult<MachineFunctionAnalysis>(F);
+    return Result ? &Result->getMF() : nullptr;
+  });
+  return PreservedAnalyses::all();
 }
 
 PreservedAnalyses
@@ -98,25 +103,30 @@ GCNRecordLanesPass::run(MachineFunction &MF,
 }
 
 PreservedAnalyses
+GCNRecordLanesEarlyPass::run(MachineFunction &MF,
+                             MachineFunctionAnalysisManager &MFAM) {
+  return GCNRecordLanesPass().run(MF, MFAM);
+}
+
+PreservedAnalyses
 GCNVerifyLanesPass::run(MachineFunction &MF,
                         MachineFunctionAnalysisManager &MFAM) {
-  FunctionAnalysisManager &FAM =
-      MFAM.getResult<FunctionAnalysisManagerMachineFunctionProxy>(MF)
-          .getManager();
-  verifyLanes(MF, [&](Function &F) {
-    auto *Result = FAM.getCachedResult<MachineFunctionAnalysis>(F);
-    return Result ? &Result->getMF() : nullptr;
-  });
-  return PreservedAnalyses::all();
+  return verifyLanes(MF, /*IsEarly=*/false, MFAM);
+}
+
+PreservedAnalyses
+GCNVerifyLanesEarlyPass::run(MachineFunction &MF,
+                             MachineFunctionAnalysisManager &MFAM) {
+  return verifyLanes(MF, /*IsEarly=*/true, MFAM);
 }
 
 namespace {
 
-class GCNRecordLanesLegacy : public MachineFunctionPass {
+template <bool IsEarly> class RecordLanesLegacy : public MachineFunctionPass {
 public:
-  static char ID;
+  static inline char ID = 0;
 
-  GCNRecordLanesLegacy() : MachineFunctionPass(ID) {}
+  RecordLanesLegacy() : MachineFunctionPass(ID) {}
 
 protected:
   void getAnalysisUsage(AnalysisUsage &AU) const override {
@@ -132,11 +142,11 @@ protected:
   }
 };
 
-class GCNVerifyLanesLegacy : public MachineFunctionPass {
+template <bool IsEarly> class VerifyLanesLegacy : public MachineFunctionPass {
 public:
-  static char ID;
+  static inline char ID = 0;
 
-  GCNVerifyLanesLegacy() : MachineFunctionPass(ID) {}
+  VerifyLanesLegacy() : MachineFunctionPass(ID) {}
 
 protected:
   void getAnalysisUsage(AnalysisUsage &AU) const override {
@@ -147,19 +157,31 @@ protected:
   bool runOnMachineFunction(MachineFunction &MF) override {
     MachineModuleInfo &MMI =
         getAnalysis<MachineModuleInfoWrapperPass>().getMMI();
-    verifyLanes(MF, [&](Function &F) { return MMI.getMachineFunction(F); });
+    verifyLanes(MF, IsEarly,
+                [&](Function &F) { return MMI.getMachineFunction(F); });
     return false;
   }
 };
 
+using GCNRecordLanesLegacy = RecordLanesLegacy<false>;
+using GCNVerifyLanesLegacy = VerifyLanesLegacy<false>;
+using GCNRecordLanesEarlyLegacy = RecordLanesLegacy<true>;
+using GCNVerifyLanesEarlyLegacy = VerifyLanesLegacy<true>;
+
 } // end anonymous namespace
 
-char GCNRecordLanesLegacy::ID = 0;
 char &llvm::GCNRecordLanesLegacyID = GCNRecordLanesLegacy::ID;
 INITIALIZE_PASS(GCNRecordLanesLegacy, "amdgpu-record-lanes",
                 "AMDGPU Record Lanes", false, false)
 
-char GCNVerifyLanesLegacy::ID = 0;
 char &llvm::GCNVerifyLanesLegacyID = GCNVerifyLanesLegacy::ID;
 INITIALIZE_PASS(GCNVerifyLanesLegacy, "amdgpu-check-lanes",
                 "AMDGPU Verify Lanes", false, false)
+
+char &llvm::GCNRecordLanesEarlyLegacyID = GCNRecordLanesEarlyLegacy::ID;
+INITIALIZE_PASS(GCNRecordLanesEarlyLegacy, "amdgpu-record-lanes-early",
+                "AMDGPU Record Lanes Early", false, false)
+
+char &llvm::GCNVerifyLanesEarlyLegacyID = GCNVerifyLanesEarlyLegacy::ID;
+INITIALIZE_PASS(GCNVerifyLanesEarlyLegacy, "amdgpu-check-lanes-early",
+                "AMDGPU Verify Lanes Early", false, false)

@@ -29,11 +29,33 @@ public:
                         MachineFunctionAnalysisManager &MFAM);
 };
 
+/// The same pair for the coalescer and the scheduler, which may reorder. They
+/// have names of their own, so that a pipeline can start or stop at either.
+class GCNRecordLanesEarlyPass
+    : public RequiredPassInfoMixin<GCNRecordLanesEarlyPass> {
+public:
+  PreservedAnalyses run(MachineFunction &MF,
+                        MachineFunctionAnalysisManager &MFAM);
+};
+
+class GCNVerifyLanesEarlyPass
+    : public RequiredPassInfoMixin<GCNVerifyLanesEarlyPass> {
+public:
+  PreservedAnalyses run(MachineFunction &MF,
+                        MachineFunctionAnalysisManager &MFAM);
+};
+
 void initializeGCNRecordLanesLegacyPass(PassRegistry &);
 extern char &GCNRecordLanesLegacyID;
 
 void initializeGCNVerifyLanesLegacyPass(PassRegistry &);
 extern char &GCNVerifyLanesLegacyID;
+
+void initializeGCNRecordLanesEarlyLegacyPass(PassRegistry &);
+extern char &GCNRecordLanesEarlyLegacyID;
+
+void initializeGCNVerifyLanesEarlyLegacyPass(PassRegistry &);
+extern char &GCNVerifyLanesEarlyLegacyID;
 
 } // namespace llvm
 

@@ -105,6 +105,15 @@ std::optional<RematDef> HalfBuilder::applyToHalves(unsigned Opcode,
       return std::nullopt;
     Def.Sources.push_back(*MO);
   }
+
+  // An instruction has room for one literal. Half of a 64-bit inline constant
+  // can be another.
+  auto IsLiteral = [&](const MachineOperand &MO) {
+    return MO.isImm() && !TII.isInlineConstant(APInt(32, Lo_32(MO.getImm())));
+  };
+  if (count_if(Def.Sources, IsLiteral) > 1 &&
+      !Def.Sources.front().isIdenticalTo(Def.Sources.back()))
+    return std::nullopt;
   return Def;
 }
 

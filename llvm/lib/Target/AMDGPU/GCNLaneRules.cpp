@@ -1,0 +1,124 @@
+//===----------------------------------------------------------------------===//
+//
+// Part of the LLVM Project, under the Apache License v2.0 with LLVM Exceptions.
+// See https://llvm.org/LICENSE.txt for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "GCNLaneRules.h"
+#include "GCNSubtarget.h"
+#include "MCTargetDesc/AMDGPUMCTargetDesc.h"
+#include "SIMachineFunctionInfo.h"
+
+using namespace llvm;
+
+using Effects = ArrayRef<GCNLaneEffect>;
+
+void GCNLaneReport::add(const MachineBasicBlock &MBB, const Twine &Subject,
+                        const Twine &Problem) {
+  if (!isFull())
+    raw_string_ostream(Errors.emplace_back())
+        << "wrong lane in function '" << MBB.getParent()->getName() << "', "
+        << printMBBReference(MBB) << ": " << Subject << "\n  " << Problem;
+}
+
+void GCNLaneReport::add(const MachineInstr &MI, const Twine &Problem) {
+  std::string Text;
+  raw_string_ostream OS(Text);
+  MI.print(OS, /*IsStandalone=*/false, /*SkipOpers=*/false,
+           /*SkipDebugLoc=*/true, /*AddNewLine=*/false);
+  add(*MI.getParent(), Text, Problem);
+}
+
+static void checkSideEffects(const MachineBasicBlock &MBB, Effects Before,
+                             Effects After, bool MayReorder,
+                             GCNLaneReport &Report) {
+  DenseMap<unsigned, const GCNLaneEffect *> Missing;
+  for (const GCNLaneEffect &Effect : Before)
+    if (Effect.HasSideEffects || Effect.MayLoad)
+      Missing[Effect.Tag] = &Effect;
+
+  const GCNLaneEffect *Previous = Before.begin();
+  for (const GCNLaneEffect &Effect : After) {
+    if (!Effect.Tag) {
+      // A whole-wave copy saves EXEC. What that writes is checked by value.
+      if (Effect.HasSideEffects && !Effect.RestoresExec)
+        Report.add(*Effect.MI, "it has side effects, and is new or was edited");
+    } else if (const GCNLaneEffect *Original = Missing.lookup(Effect.Tag)) {
+      Missing.erase(Effect.Tag);
+      if (std::exchange(Previous, Original) > Original && !MayReorder)
+        Report.add(*Effect.MI, "it has changed places with an instruction that "
+                               "touches memory or has side effects");
+    }
+  }
+
+  const TargetInstrInfo &TII = *MBB.getParent()->getSubtarget().getInstrInfo();
+  for (const GCNLaneEffect &Effect : Before)
+    if (Effect.HasSideEffects && Missing.contains(Effect.Tag))
+      Report.add(MBB, TII.getName(Effect.Opcode),
+                 "it has side effects, and is gone");
+}
+
+/// Terms do not tell the threads of a wave apart. What the allocator can get
+/// wrong about them is to put vector code above the start of a join block,
+/// where only the threads from one predecessor are active.
+static void checkPrologue(Effects Before, Effects After,
+                          const SIRegisterInfo &TRI, GCNLaneReport &Report) {
+  const GCNLaneEffect *First = find_if(Before, [](const GCNLaneEffect &Effect) {
+    return Effect.Tag || Effect.IsPerThread;
+  });
+  if (First == Before.end() || !First->RestoresExec)
+    return;
+
+  bool IsWholeWave = false;
+  for (const GCNLaneEffect &Effect : After) {
+    if (Effect.Tag)
+      return;
+    if (Effect.MI->modifiesRegister(AMDGPU::EXEC, &TRI))
+      IsWholeWave = !IsWholeWave;
+    if (Effect.IsPerThread && !IsWholeWave)
+      Report.add(*Effect.MI, "it runs before EXEC is restored");
+  }
+}
+
+/// Frame lowering will write these registers without regard to their contents.
+static void checkArguments(const MachineFunction &MF, const SIRegisterInfo &TRI,
+                           GCNLaneReport &Report) {
+  const SIMachineFunctionInfo &Info = *MF.getInfo<SIMachineFunctionInfo>();
+  Register Descriptor = Info.getScratchRSrcReg();
+  for (MCRegister Argument : make_first_range(MF.getRegInfo().liveins())) {
+    for (Register Reserved : {Descriptor, Info.getSGPRForEXECCopy()}) {
+      // The descriptor may be an argument itself.
+      if (Reserved && Descriptor != Argument &&
+          TRI.regsOverlap(Reserved, Argument))
+        Report.add(MF.front(), TRI.getName(Argument),
+                   Twine("this argument overlaps the reserved ") +
+                       TRI.getName(Reserved));
+    }
+  }
+}
+
+bool llvm::checkLaneRules(const MachineFunction &MF,
+                          ArrayRef<GCNLaneRecord::Block> Before,
+                          ArrayRef<GCNLaneRecord::Block> After, bool MayReorder,
+                          GCNLaneReport &Report) {
+  if (!equal(Before, After,
+             [](const GCNLaneRecord::Block &A, const GCNLaneRecord::Block &B) {
+               return A.Successors == B.Successors;
+             })) {
+    Report.add(MF.front(), "its blocks", "the control flow has changed");
+    return false;
+  }
+
+  const SIRegisterInfo &TRI =
+      *MF.getSubtarget<GCNSubtarget>().getRegisterInfo();
+  checkArguments(MF, TRI, Report);
+  for (const MachineBasicBlock &MBB : MF) {
+    Effects Old = Before[MBB.getNumber()].Effects;
+    Effects New = After[MBB.getNumber()].Effects;
+    checkSideEffects(MBB, Old, New, MayReorder, Report);
+    checkPrologue(Old, New, TRI, Report);
+  }
+  return true;
+}
