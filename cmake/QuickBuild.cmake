@@ -3,8 +3,9 @@
 
 function(remat_skip_optimization directory)
   set(hot
-    LLVMAMDGPUCodeGen LLVMAMDGPUDesc LLVMAMDGPUUtils LLVMAnalysis LLVMCodeGen
-    LLVMCodeGenTypes LLVMCore LLVMFileCheck LLVMMC LLVMSelectionDAG LLVMSupport
+    LLVMAMDGPUCodeGen LLVMAMDGPUDesc LLVMAMDGPUUtils LLVMAnalysis LLVMAsmParser
+    LLVMCodeGen LLVMCodeGenTypes LLVMCore LLVMFileCheck LLVMMC LLVMMIRParser
+    LLVMSelectionDAG LLVMSupport
     LLVMTableGen LLVMTableGenBasic LLVMTableGenCommon obj.LLVMTableGenBasic
     obj.LLVMTableGenCommon llvm-tblgen)
   get_property(targets DIRECTORY "${directory}" PROPERTY BUILDSYSTEM_TARGETS)

@@ -1,5 +1,7 @@
 """What the corpus scripts read from llc's output."""
 
+import contextlib
+import io
 import sys
 import unittest
 
@@ -57,9 +59,16 @@ class MeasureTest(unittest.TestCase):
 
 
 class VerifyTest(FolderTest):
-    def test_names_the_cause_if_llc_has_no_statistics(self):
+    def verify(self, script):
         source = self.folder / "k.ll"
         write(source, "")
-        llc = [sys.executable, "-c", f"print({ASSEMBLY!r})"]
-        with self.assertRaisesRegex(Error, "needs an llc with assertions"):
-            verify(llc, "gfx900", [source], tight=False, opt=None)
+        with contextlib.redirect_stdout(io.StringIO()) as output:
+            return verify([sys.executable, "-c", script], "gfx900", [source], tight=False, opt=None), output.getvalue()
+
+    def test_needs_no_statistics(self):
+        self.assertEqual(self.verify(f"print({ASSEMBLY!r})"), (True, "gfx900: 1 kernels, 1 spill; 0 files failed\n"))
+
+    def test_names_the_file_that_fails(self):
+        passed, output = self.verify("raise SystemExit('error: wrong lane')")
+        self.assertFalse(passed)
+        self.assertIn("FAILED gfx900 k.ll: error: wrong lane", output)

@@ -14,6 +14,8 @@ from .make import make
 from .verify import verify
 from .workshop import Workshop
 
+MEASURED_CPUS = "gfx942,gfx1100,gfx900"
+VERIFIED_CPUS = f"{MEASURED_CPUS},gfx90a,gfx950"
 GROUPS = {"real kernels": "*.ll", "held-out kernels": "held-out/*.ll", "synthetic shaders": "synthetic/*.ll"}
 
 
@@ -26,7 +28,7 @@ def main() -> int:
                         metavar="CMD", help="default: build/bin/llc")
     parser.add_argument("--base", type=shlex.split, metavar="CMD",
                         help="what to compare with (default: Debian's unpatched llc)")
-    parser.add_argument("--cpus", default="gfx942,gfx1100,gfx900", help="default: %(default)s")
+    parser.add_argument("--cpus", help=f"default: {MEASURED_CPUS}; for verify, {VERIFIED_CPUS}")
     parser.add_argument("--only", default="", metavar="REGEX",
                         help="use only files whose group or name matches, such as held-out")
     parser.add_argument("--tight", action="store_true",
@@ -48,7 +50,7 @@ def main() -> int:
     if not everything:
         raise Error(f"no file in {folder} matches '{args.only}'")
 
-    cpus = args.cpus.split(",")
+    cpus = (args.cpus or (VERIFIED_CPUS if args.command == "verify" else MEASURED_CPUS)).split(",")
     if args.command == "verify":
         opt = programs / "opt" if args.debug_info else None
         passed = [verify(args.llc, cpu, everything, args.tight, opt) for cpu in cpus]

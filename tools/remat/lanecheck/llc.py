@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import argparse
 import functools
-import os
 import re
 import shlex
-import subprocess
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
 
+from ..failure import Failure, run_llc
 from .generate import Case, Generator, families_for, module
 from .isa import CPUS, Cpu
 from .judge import Verdict, judge
@@ -20,64 +19,39 @@ from .mir import split_functions
 from .realistic import RealisticGenerator
 
 
-class Failure(NamedTuple):
-    kind: str
-    detail: str
-    log: str
-
-
 class Pipeline(NamedTuple):
     arguments: list[str]
     realistic: bool = False  # only llc's lane verifier can judge the output
 
 
-ALLOCATE = "amdgpu-record-lanes,greedy,virtregrewriter,amdgpu-check-lanes"
-THREE_STAGES = ["-amdgpu-verify-lanes", "-start-before=register-coalescer",
-                "-stop-after=amdgpu-check-lanes"]
+def checked(*passes: str) -> str:
+    """Allocates after `passes`, with the lane verifier around each of the two steps."""
+    early = ["amdgpu-record-lanes-early", *passes, "amdgpu-check-lanes-early"] * bool(passes)
+    return "-run-pass=" + ",".join([*early, "amdgpu-record-lanes", "greedy", "virtregrewriter", "amdgpu-check-lanes"])
+
+
+THREE_STAGES = ["-amdgpu-verify-lanes", "-start-before=amdgpu-record-lanes-early", "-stop-after=amdgpu-check-lanes"]
 PIPELINES = {
-    "greedy": Pipeline([f"-run-pass={ALLOCATE}"]),
-    "trim": Pipeline([f"-run-pass=liveintervals,rewrite-partial-reg-uses,{ALLOCATE}"]),
-    "stress": Pipeline([f"-run-pass={ALLOCATE}", "-stress-regalloc=5"]),
-    "coalesce": Pipeline([f"-run-pass=register-coalescer,{ALLOCATE}"]),
-    "sched": Pipeline([f"-run-pass=machine-scheduler,{ALLOCATE}"]),
-    "all": Pipeline(["-run-pass=register-coalescer,rename-independent-subregs,"
-                     f"rewrite-partial-reg-uses,machine-scheduler,{ALLOCATE}"]),
+    "greedy": Pipeline([checked()]),
+    "trim": Pipeline([checked("liveintervals", "rewrite-partial-reg-uses")]),
+    "stress": Pipeline([checked(), "-stress-regalloc=5"]),
+    "coalesce": Pipeline([checked("register-coalescer")]),
+    "sched": Pipeline([checked("machine-scheduler")]),
+    "all": Pipeline([checked("register-coalescer", "rename-independent-subregs", "rewrite-partial-reg-uses",
+                             "machine-scheduler")]),
     "three-stage": Pipeline(THREE_STAGES, True),
     "basic": Pipeline([*THREE_STAGES, "-sgpr-regalloc=basic", "-vgpr-regalloc=basic"], True),
     # The record is taken first, so it covers the coalescer and the trimming too.
     "new-pm": Pipeline(["-passes=amdgpu-record-lanes,register-coalescer,"
                         "amdgpu-rewrite-partial-reg-uses,greedy<all>,"
                         "virt-reg-rewriter,amdgpu-check-lanes"], True),
-    "debug": Pipeline([f"-run-pass={ALLOCATE}"], True),
+    "debug": Pipeline([checked()], True),
 }
 
 
 def llc_arguments(cpu: Cpu, pipeline: str) -> list[str]:
     return ["-mtriple=amdgcn--", f"-mcpu={cpu.name}", "-verify-machineinstrs",
             *PIPELINES[pipeline].arguments]
-
-
-def run_llc(command: list[str], text: str) -> str | Failure:
-    try:
-        done = subprocess.run([*command, "-x", "mir", "-o", "-", "-"], input=text, text=True,
-                              capture_output=True, timeout=120, errors="replace",
-                              env={**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"})
-    except subprocess.TimeoutExpired:
-        return Failure("crash", "no result in 120 s", "")
-    log = done.stderr
-    if wrong := re.search(r"wrong lane in .*\n *(.*)", log):
-        return Failure("wrong-value", wrong[1], log)
-    if done.returncode == 0 and (unchecked := re.search(r".* unchecked.*", log)):
-        return Failure("cannot-judge", unchecked[0], log)
-    if done.returncode == 0:
-        return done.stdout
-    if bad := re.search(r"\*\*\* Bad machine code: (.*?) \*\*\*", log):
-        after = re.search(r"^# After (.*)", log, re.M)
-        return Failure("verifier", bad[1] + (f" (after {after[1]})" if after else ""), log)
-    if full := re.search(r"ran out of registers.*|no registers from class.*", log):
-        return Failure("no-registers", full[0], log)
-    why = re.search(r"Assertion .*|LLVM ERROR.*|UNREACHABLE.*|error: .*|pass '[^']*'(?= on f)", log)
-    return Failure("crash", f"status {done.returncode}" + (f", {why[0]}" if why else ""), log)
 
 
 def compile_cases(command: list[str], cases: list[Case]) -> Iterator[tuple[Case, str | Failure]]:
@@ -128,22 +102,6 @@ def compare_without_debug_values(command: list[str], results: list[Result]) -> N
             result.verdict.findings["debug-differs"] = "debug values change the code"
 
 
-def cannot_fit(command: list[str], case: Case, output: str | Failure) -> bool:
-    """Tells whether llc has run out of registers for a reason other than narrowing.
-
-    The basic allocator may do so with narrowing off. The scheduler may move the def of a physical
-    register to where it leaves no room for a wide tuple; the function then fits if nothing moves.
-    """
-    def is_full(result: str | Failure) -> bool:
-        return isinstance(result, Failure) and result.kind == "no-registers"
-
-    def retry(option: str) -> str | Failure:
-        return run_llc([*command, option], module([case]))
-
-    return is_full(output) and (is_full(retry("-amdgpu-remat-slices=false")) or (
-        bool(re.search(r"\$sgpr\w+ = COPY", case.mir)) and isinstance(retry("-enable-misched=false"), str)))
-
-
 def batch_results(options: argparse.Namespace, batch: Batch) -> list[Result]:
     cpu, pipeline, indices = batch
     realistic = PIPELINES[pipeline].realistic
@@ -151,12 +109,8 @@ def batch_results(options: argparse.Namespace, batch: Batch) -> list[Result]:
     cases = [generator(options.seed, cpu, family, pipeline, index).build()
              for family in families_for(cpu) if family in options.family for index in indices]
     command = options.llc + llc_arguments(cpu, pipeline)
-    results = []
-    for case, output in compile_cases(command, cases):
-        if cannot_fit(command, case, output):
-            print(f"left out: {cpu.name} {case.name} does not fit in its registers", flush=True)
-        else:
-            results.append(result_of(cpu, pipeline, case, output, not realistic and not options.fast))
+    results = [result_of(cpu, pipeline, case, output, not realistic and not options.fast)
+               for case, output in compile_cases(command, cases)]
     if pipeline == "debug":
         compare_without_debug_values(command, results)
     if not options.self_test:  # traces are large, and this crosses to another process

@@ -17,6 +17,8 @@ Findings (any one gives exit status 1; 2 means llc could not be used at all):
   debug-differs the code changes when the debug values are left out
   cannot-judge  the output holds something that a judge does not model
 
+An input on which an unpatched llc fails in the same way is counted apart.
+
 Scores are static counts of dwords, summed over the functions llc compiled:
   def   written by remats and restores. A mov or load is a remat unless it stands
         between the same two S_NOPs as in the input, so one that the scheduler
@@ -30,13 +32,13 @@ from __future__ import annotations
 
 import argparse
 import resource
-import shlex
 from pathlib import Path
 
+from ..failure import Failure, add_compiler_options, run_llc
 from ..process import PROJECT
 from .generate import FAMILIES
 from .isa import CPUS
-from .llc import PIPELINES, Failure, file_results, llc_arguments, random_results, run_llc
+from .llc import PIPELINES, file_results, llc_arguments, random_results
 from .report import report
 from .selftest import self_test
 
@@ -44,8 +46,7 @@ from .selftest import self_test
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--llc", type=shlex.split, default=[str(PROJECT / "build/bin/llc")],
-                        metavar="CMD", help="default: build/bin/llc")
+    add_compiler_options(parser)
     parser.add_argument("--seed", type=int, default=1, metavar="N")
     parser.add_argument("--count", type=int, default=4, metavar="N",
                         help="functions per CPU, family and pipeline (default 4)")

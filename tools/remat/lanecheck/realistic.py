@@ -88,9 +88,7 @@ class RealisticGenerator(Generator):
         if self.chance(0.3):
             self.describe(value)
         if self.chance(0.08) and value.bank == "v" and (dword := self.defined_piece(value, 1)):
-            # The value may move to an AGPR, whose high half LLVM cannot copy.
-            high = "lo16" if self.cpu.agprs else "hi16"
-            half = f"{dword}_{self.random.choice(['lo16', high])}"
+            half = f"{dword}_{self.random.choice(['lo16', 'hi16'])}"
             self.nop([f"implicit {half.replace('.sub0_', '.')}"])
         elif not (self.chance(0.3) and self.demanding_use(value)):
             super().use(value, single)

@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ..failure import Failure, stock_shares
 from .generate import module
 from .judge import KINDS
 from .llc import Result, llc_arguments
@@ -20,6 +21,13 @@ def keep(directory: Path, seed: int, result: Result) -> None:
     run = " ".join(llc_arguments(result.cpu, result.pipeline))
     stem.with_suffix(".mir").write_text(f"# RUN: llc {run} -o - %s\n{notes}{module([result.case])}")
     stem.with_suffix(".out").write_text(result.output)
+
+
+def is_shared(options: argparse.Namespace, result: Result) -> bool:
+    return not options.case and any(
+        stock_shares(Failure(kind, detail, result.output), options.stock,
+                     llc_arguments(result.cpu, result.pipeline), module([result.case]))
+        for kind, detail in result.verdict.findings.items())
 
 
 def ratio(total: Counter[str], over: str, kinds: tuple[str, ...] = ("remat", "restore")) -> str:
@@ -41,6 +49,10 @@ def report(options: argparse.Namespace, results: Iterator[Result]) -> int:
     total: Counter[str] = Counter()
     for result in results:
         findings = result.verdict.findings
+        if is_shared(options, result):
+            print(f"stock fails too: {result.cpu.name} {result.case.name}: {', '.join(findings.values())}", flush=True)
+            total["shared"] += 1
+            continue
         for kind, detail in findings.items():
             if total[kind] < 3 or options.case:
                 print(f"{kind}: {result.cpu.name} {result.case.name}: {detail}", flush=True)
@@ -62,6 +74,7 @@ def report(options: argparse.Namespace, results: Iterator[Result]) -> int:
               ratio(c, "min", ("original",))] for name, c in [*by_family.items(), ("total", total)]])
     print(f"lanecheck: {'FAIL' if found else 'PASS'} {total['failed']}/{total['functions']} failed"
           + "".join(f", {kind} {total[kind]}" for kind in found)
+          + f"; {total['shared']} more fail with stock too"
           + f"; def/read {ratio(total, 'read')}, def/min {ratio(total, 'min')}"
           f" (remats alone {ratio(total, 'min', ('remat',))}),"
           f" {total['remat_def'] + total['restore_def']} dwords, {total['saves']} saves,"

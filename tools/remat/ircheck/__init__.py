@@ -1,0 +1,1 @@
+"""Random IR under register pressure, through the whole of llc."""

@@ -1,0 +1,130 @@
+"""Compiles seeded random IR under register pressure, with the machine verifier and the lane verifier on.
+
+A function that fails is tried on an unpatched llc. If that fails in the same way, it is counted
+apart. Any other failure is a finding, which gives exit status 1. Both kinds are kept with a RUN line.
+"""
+
+from __future__ import annotations
+
+import argparse
+import functools
+import random
+import re
+import resource
+import shlex
+import time
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+from ..failure import Failure, add_compiler_options, run_llc, stock_shares
+from ..process import PROJECT, Error
+from .generate import CPUS, Generator
+
+# Both are repeated by their weight.
+MODES = ("-O3", "-O3", "-O3", "-O1", "-O3 -global-isel -global-isel-abort=2", "-O3 -enable-new-pm")
+STRATEGIES = ("",) * 6 + ("max-ilp", "max-memory-clause", "iterative-ilp", "iterative-minreg", "iterative-maxocc",
+                          "coexec")
+# These get the input for gfx900.
+OTHER_CPUS = ("gfx700", "gfx803", "gfx908", "gfx1030", "gfx1150", "gfx1250")
+UNUSUAL_OPTIONS = (
+    "-sgpr-regalloc=basic", "-vgpr-regalloc=basic", "-amdgpu-spill-sgpr-to-vgpr=false", "-mattr=-xnack",
+    "-mattr=+wavefrontsize64", "-mattr=+enable-flat-scratch", "-amdgpu-use-amdgpu-trackers", "-enable-misched=false",
+    "-enable-subreg-liveness=false", "-split-spill-mode=size", "-enable-ipra", "-join-liveintervals=false",
+    "-amdgpu-reload-invariants=false", "-amdgpu-restore-slices=false", "-frame-pointer=all",
+    "-pass-remarks-missed=regalloc-remat", "-amdgpu-prealloc-sgpr-spill-vgprs", "-stress-regalloc=24")
+
+
+class Case(NamedTuple):
+    name: str
+    arguments: list[str]
+    ir: str
+
+
+def make_case(options: argparse.Namespace, index: int) -> Case:
+    """The same seed, index and options always give the same case."""
+    name = f"seed{options.seed}-{index}"
+    rng = random.Random(f"options of {name}")
+    cpu = target = rng.choice(options.mcpu)
+    arguments = [*rng.choice(MODES).split(), "-verify-machineinstrs", "-amdgpu-verify-lanes", *options.flags]
+    if strategy := rng.choice(STRATEGIES):
+        arguments.append(f"-amdgpu-sched-strategy={strategy}")
+    debug = rng.random() < 0.25
+    if options.unusual:
+        arguments += rng.sample(UNUSUAL_OPTIONS, 2)
+        if rng.random() < 0.5:
+            cpu, target = "gfx900", rng.choice(OTHER_CPUS)
+    return Case(name, [f"-mcpu={target}", *arguments], Generator(name, cpu, debug).module(options.size))
+
+
+def check_stack_accesses(assembly: str) -> Failure | None:
+    """Neither verifier knows that a function reaches its stack in only one of the two ways."""
+    if re.search(r"(?m)^\s+buffer_\w+ .*Folded", assembly) and (odd := re.search(r"(?m)^\s+(scratch_.*)", assembly)):
+        return Failure("bad-opcode", f"flat scratch is not set up for {odd[1]}", assembly)
+    return None
+
+
+def compile_case(options: argparse.Namespace, index: int) -> tuple[Case, Failure | None]:
+    case = make_case(options, index)
+    output = run_llc([*options.llc, *case.arguments], case.ir, "ir")
+    return case, output if isinstance(output, Failure) else check_stack_accesses(output)
+
+
+def keep(folder: Path, case: Case, failure: Failure) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / f"{case.name}.ll").write_text(
+        f"; RUN: llc {shlex.join(case.arguments)} -o - %s\n; {failure.kind}: {failure.detail}\n{case.ir}")
+    (folder / f"{case.name}.out").write_text(failure.log)
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    add_compiler_options(parser)
+    parser.add_argument("--seed", type=int, default=1, metavar="N")
+    parser.add_argument("--count", type=int, default=500, metavar="N", help="functions (default: %(default)s)")
+    parser.add_argument("--size", type=int, default=12, metavar="N", help="statements in each (default: %(default)s)")
+    parser.add_argument("--mcpu", type=lambda text: text.split(","), default=CPUS, metavar="LIST",
+                        help="default: " + ", ".join(CPUS))
+    parser.add_argument("--flags", type=shlex.split, default=[], metavar="TEXT", help="more options for both llcs")
+    parser.add_argument("--unusual", action="store_true",
+                        help="add two rare options to each function, and use six more CPUs")
+    parser.add_argument("--keep", type=Path, default=PROJECT / "build/ircheck", metavar="DIR",
+                        help="where to save failing inputs (default: build/ircheck)")
+    parser.add_argument("--show", type=int, metavar="INDEX", help="print that function of the seed, and stop")
+    options = parser.parse_args()
+    if unknown := set(options.mcpu) - set(CPUS):
+        parser.error(f"unknown --mcpu: {', '.join(sorted(unknown))}")
+    if options.count < 1:
+        parser.error("--count must be at least 1")
+    return options
+
+
+def main() -> int:
+    options = parse_options()
+    if options.show is not None:
+        case = make_case(options, options.show)
+        print(f"; RUN: llc {shlex.join(case.arguments)} -o - %s\n{case.ir}", end="")
+        return 0
+
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    probe = run_llc([*options.llc, "-mtriple=amdgcn", "-mcpu=gfx900", "-amdgpu-verify-lanes", *options.flags],
+                    "define void @f() { ret void }", "ir")
+    if isinstance(probe, Failure):
+        raise Error(f"llc cannot compile an empty function: {probe.log.strip() or probe.detail}")
+
+    started = time.monotonic()
+    counts: Counter[str] = Counter()
+    with ProcessPoolExecutor() as pool:
+        for case, failure in pool.map(functools.partial(compile_case, options), range(options.count)):
+            if not failure:
+                continue
+            shared = stock_shares(failure, options.stock, case.arguments, case.ir, "ir")
+            counts["shared" if shared else "failed"] += 1
+            keep(options.keep / "shared" if shared else options.keep, case, failure)
+            print(f"{'stock fails too' if shared else failure.kind}: {case.name}: {failure.detail}", flush=True)
+    print(f"ircheck: {'FAIL' if counts['failed'] else 'PASS'} {counts['failed']}/{options.count} failed; "
+          f"{counts['shared']} fail with stock too; {time.monotonic() - started:.0f} s")
+    if counts:
+        print(f"ircheck: the inputs are in {options.keep}")
+    return int(bool(counts["failed"]))
