@@ -55,8 +55,7 @@ def add_compiler_options(parser: argparse.ArgumentParser) -> None:
 
 def without_lane_verifier(arguments: Sequence[str]) -> list[str]:
     """The same pipeline for an llc that lacks the series."""
-    ends = {"-start-before=amdgpu-record-lanes-early": "-start-before=register-coalescer",
-            "-stop-after=amdgpu-check-lanes": "-stop-after=virtregrewriter,2"}
+    ends = {"-stop-after=amdgpu-check-lanes": "-stop-after=virtregrewriter,2"}
     lane_pass = r"amdgpu-(record|check)-lanes(-early)?"
     return [re.sub(rf",{lane_pass}|{lane_pass},", "", ends.get(argument, argument)) for argument in arguments
             if not re.match(r"--?amdgpu-(verify-lanes|remat-slices|restore-slices|reload-invariants)", argument)]

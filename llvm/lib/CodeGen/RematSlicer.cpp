@@ -124,6 +124,33 @@ RematSlicer::rematerializeForReads(const MachineInstr &Def,
   return emitForReads(planRematForReads(Source, Use), Reads, MI);
 }
 
+/// Return true if registers of \p RC could hold all the virtual operands of
+/// \p MI, besides the physical registers that are live there.
+static bool hasRoomAt(const MachineInstr &MI, const TargetRegisterClass &RC,
+                      LiveIntervals &LIS) {
+  const MachineRegisterInfo &MRI = MI.getMF()->getRegInfo();
+  const TargetRegisterInfo &TRI = *MRI.getTargetRegisterInfo();
+  int64_t MissingBits = 0;
+  for (const MachineOperand &MO : const_mi_bundle_ops(MI))
+    if (MO.isReg() && MO.getReg().isVirtual())
+      MissingBits += TRI.getRegSizeInBits(MO.getReg(), MRI);
+
+  SlotIndex Idx = LIS.getInstructionIndex(MI);
+  MCRegister Taken;
+  for (MCRegister Reg : RC) {
+    if (MRI.isReserved(Reg) || (Taken && TRI.regsOverlap(Reg, Taken)) ||
+        any_of(TRI.regunits(Reg), [&](MCRegUnit Unit) {
+          return LIS.getRegUnit(Unit).overlaps(Idx, Idx.getRegSlot());
+        }))
+      continue;
+    Taken = Reg;
+    MissingBits -= TRI.getRegSizeInBits(RC);
+    if (MissingBits <= 0)
+      return true;
+  }
+  return false;
+}
+
 bool RematSlicer::rematerializeForUse(const LiveInterval &LI,
                                       MachineInstr &MI) {
   SmallVector<MachineOperand *, 4> Reads;
@@ -149,6 +176,14 @@ bool RematSlicer::rematerializeForUse(const LiveInterval &LI,
       planRematForReads(findRematSources(LI.reg(), Lanes, Idx, LIS, *VRM), Use);
   if (Dests.empty() ||
       (Dests.front().isWhole() && Dests.front().Pieces.size() == 1))
+    return false;
+
+  // The new registers cannot be spilled, and their defs bind them to a class.
+  // If that is full, a reload may still find room in a larger one.
+  if (any_of(Dests, [&](const RematDest &Dest) {
+        return TRI.getLargestLegalSuperClass(Dest.RC, *MI.getMF()) != Dest.RC &&
+               !hasRoomAt(MI, *Dest.RC, LIS);
+      }))
     return false;
 
   SmallVector<Register, 2> NewRegs = emitForReads(Dests, Reads, MI);
@@ -211,6 +246,13 @@ bool RematSlicer::rematerializeIntoCopy(const LiveInterval &LI,
   std::optional<RematDest> Dest =
       planRematInPlace(findRematSources(LI.reg(), Lanes, Idx, LIS, *VRM), Use);
   if (!Dest || (Dest->isWhole() && Dest->Pieces.size() == 1))
+    return false;
+
+  // The copy may be there to let a reader have a register of a larger class.
+  if (Dest->RC != Use.RC &&
+      any_of(MRI.use_nodbg_bundles(Dst), [&](const MachineInstr &Reader) {
+        return !hasRoomAt(Reader, *Dest->RC, LIS);
+      }))
     return false;
 
   // The destination may have been assigned already.

@@ -47,10 +47,10 @@ bool RematSlicer::canReplace(const MachineInstr &MI) const {
   return isRematSource(MI);
 }
 
-/// Plan to replace each def of \p Reg with one piece.
+/// Plan to replace each def of \p Reg where it stands.
 SmallVector<RematDest, 2>
-RematSlicer::planNarrowing(Register Reg,
-                           ArrayRef<MachineOperand *> Reads) const {
+RematSlicer::planNarrowing(Register Reg, ArrayRef<MachineOperand *> Reads,
+                           bool MaySplit) const {
   if (any_of(Reads, [&](const MachineOperand *MO) {
         return needsSameLanes(MO) ||
                MO->getParent()->definesRegister(Reg, /*TRI=*/nullptr);
@@ -85,11 +85,14 @@ RematSlicer::planNarrowing(Register Reg,
   Use.RC = MRI.getRegClass(Reg);
   Use.Reads = Reads;
   Use.LIS = &LIS;
+  Use.MaySplit = MaySplit && Sources.size() == 1;
   return planRematForReads(Sources, Use);
 }
 
 /// Move the defs and readers of the part \p Dest of \p Reg to a new register.
-Register RematSlicer::narrowTo(Register Reg, const RematDest &Dest) {
+/// With \p KeepDefs, the old defs stay for another part.
+Register RematSlicer::narrowTo(Register Reg, const RematDest &Dest,
+                               bool KeepDefs) {
   Register NewReg = createRegister(Reg, Dest);
   SlotIndex FirstIdx = LIS.getSlotIndexes()->getLastIndex();
   for (const RematPiece &Piece : Dest.Pieces)
@@ -104,7 +107,10 @@ Register RematSlicer::narrowTo(Register Reg, const RematDest &Dest) {
              *getRelativeSubReg(TRI, Dest.SubReg, Piece.getSubReg()), Old);
     if (Idx != FirstIdx)
       New.getOperand(0).setIsUndef(false);
-    replace(Old, New);
+    if (KeepDefs)
+      LIS.InsertMachineInstrInMaps(New);
+    else
+      replace(Old, New);
     Written |= TRI.getSubRegIndexLaneMask(Piece.getSubReg());
   }
 
@@ -123,7 +129,8 @@ Register RematSlicer::narrowTo(Register Reg, const RematDest &Dest) {
   return NewReg;
 }
 
-SmallVector<Register, 2> RematSlicer::narrowRegister(Register Reg) {
+SmallVector<Register, 2> RematSlicer::narrowRegister(Register Reg,
+                                                     bool MaySplit) {
   LiveInterval &LI = LIS.getInterval(Reg);
   if (!LI.hasSubRanges() || MRI.def_empty(Reg) ||
       !canReplace(*MRI.def_instr_begin(Reg)))
@@ -131,13 +138,22 @@ SmallVector<Register, 2> RematSlicer::narrowRegister(Register Reg) {
 
   SmallVector<MachineOperand *, 8> Reads(
       make_pointer_range(MRI.use_nodbg_operands(Reg)));
-  SmallVector<RematDest, 2> Dests = planNarrowing(Reg, Reads);
+  SmallVector<RematDest, 2> Dests = planNarrowing(Reg, Reads, MaySplit);
   if (Dests.empty() || !Dests.front().SubReg)
+    return {};
+
+  // Before allocation, a smaller class for the same def frees no lane. It only
+  // lowers the weight by which the scheduler estimates pressure, and the
+  // scheduler then spends registers that are not there.
+  bool IsOneDef = MRI.hasOneDef(Reg);
+  if (!VRM && IsOneDef && !Dests.front().Pieces.front().Slice)
+    return {};
+  if (IsOneDef && Dests.front().Pieces.size() > 1)
     return {};
 
   SmallVector<Register, 2> NewRegs;
   for (const RematDest &Dest : Dests)
-    NewRegs.push_back(narrowTo(Reg, Dest));
+    NewRegs.push_back(narrowTo(Reg, Dest, IsOneDef && &Dest != &Dests.back()));
   for (MachineOperand &MO : make_early_inc_range(MRI.use_operands(Reg))) {
     assert(MO.isDebug() && "Each reader must have got a new register");
     MO.setReg(Register());
@@ -148,12 +164,12 @@ SmallVector<Register, 2> RematSlicer::narrowRegister(Register Reg) {
   return NewRegs;
 }
 
-bool RematSlicer::narrowAllRegisters() {
+bool RematSlicer::narrowAllRegisters(bool MaySplit) {
   bool Changed = false;
   for (unsigned I = 0, E = MRI.getNumVirtRegs(); I != E; ++I) {
     Register Reg = Register::index2VirtReg(I);
     if (LIS.hasInterval(Reg) && MRI.hasOneDef(Reg) &&
-        !narrowRegister(Reg).empty()) {
+        !narrowRegister(Reg, MaySplit).empty()) {
       LIS.removeInterval(Reg);
       Changed = true;
     }

@@ -30,7 +30,7 @@ def checked(*passes: str) -> str:
     return "-run-pass=" + ",".join([*early, "amdgpu-record-lanes", "greedy", "virtregrewriter", "amdgpu-check-lanes"])
 
 
-THREE_STAGES = ["-amdgpu-verify-lanes", "-start-before=amdgpu-record-lanes-early", "-stop-after=amdgpu-check-lanes"]
+THREE_STAGES = ["-amdgpu-verify-lanes", "-start-before=register-coalescer", "-stop-after=amdgpu-check-lanes"]
 PIPELINES = {
     "greedy": Pipeline([checked()]),
     "trim": Pipeline([checked("liveintervals", "rewrite-partial-reg-uses")]),

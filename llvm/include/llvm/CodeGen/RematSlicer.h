@@ -53,9 +53,10 @@ class RematSlicer {
                                         ArrayRef<MachineOperand *> Reads,
                                         MachineInstr &MI);
   bool canReplace(const MachineInstr &MI) const;
-  SmallVector<RematDest, 2>
-  planNarrowing(Register Reg, ArrayRef<MachineOperand *> Reads) const;
-  Register narrowTo(Register Reg, const RematDest &Dest);
+  SmallVector<RematDest, 2> planNarrowing(Register Reg,
+                                          ArrayRef<MachineOperand *> Reads,
+                                          bool MaySplit) const;
+  Register narrowTo(Register Reg, const RematDest &Dest, bool KeepDefs);
   void retire(MachineInstr &MI, LaneBitmask Lanes);
   void trimValue(LiveInterval &LI, const VNInfo &VNI, LiveRegMatrix &Matrix);
 
@@ -93,11 +94,13 @@ public:
   /// If the unassigned \p Reg is rematerializable or reloaded, and its defs or
   /// its class are wider than what is read, replace both the defs and the
   /// register. Return the new registers; the interval of \p Reg is then left
-  /// empty.
-  LLVM_ABI SmallVector<Register, 2> narrowRegister(Register Reg);
+  /// empty. With \p MaySplit, a single def may be replaced with two.
+  LLVM_ABI SmallVector<Register, 2> narrowRegister(Register Reg,
+                                                   bool MaySplit = false);
 
-  /// Before allocation, do that for each register with a single def.
-  LLVM_ABI bool narrowAllRegisters();
+  /// Before allocation, do that for each register with a single def that
+  /// computes more than is read.
+  LLVM_ABI bool narrowAllRegisters(bool MaySplit = false);
 
   /// Make the defs of the assigned \p LI stop computing lanes that are dead,
   /// such that it keeps its physical register. Its siblings can no longer

@@ -83,15 +83,24 @@ static void checkPrologue(Effects Before, Effects After,
 }
 
 /// Frame lowering will write these registers without regard to their contents.
-static void checkArguments(const MachineFunction &MF, const SIRegisterInfo &TRI,
-                           GCNLaneReport &Report) {
+static void checkArguments(const MachineFunction &MF, Effects Entry,
+                           const SIRegisterInfo &TRI, GCNLaneReport &Report) {
+  auto IsCopied = [&](MCRegister Argument) {
+    return any_of(Entry, [&](const GCNLaneEffect &Effect) {
+      return any_of(make_second_range(Effect.Writes), [&](GCNLaneTermRef T) {
+        return T->isVariable() && T->getSpace() == GCNLaneTerm::Reg &&
+               TRI.regsOverlap(Lo_32(T->Id), Argument);
+      });
+    });
+  };
+
   const SIMachineFunctionInfo &Info = *MF.getInfo<SIMachineFunctionInfo>();
   Register Descriptor = Info.getScratchRSrcReg();
   for (MCRegister Argument : make_first_range(MF.getRegInfo().liveins())) {
     for (Register Reserved : {Descriptor, Info.getSGPRForEXECCopy()}) {
       // The descriptor may be an argument itself.
       if (Reserved && Descriptor != Argument &&
-          TRI.regsOverlap(Reserved, Argument))
+          TRI.regsOverlap(Reserved, Argument) && IsCopied(Argument))
         Report.add(MF.front(), TRI.getName(Argument),
                    Twine("this argument overlaps the reserved ") +
                        TRI.getName(Reserved));
@@ -113,7 +122,7 @@ bool llvm::checkLaneRules(const MachineFunction &MF,
 
   const SIRegisterInfo &TRI =
       *MF.getSubtarget<GCNSubtarget>().getRegisterInfo();
-  checkArguments(MF, TRI, Report);
+  checkArguments(MF, Before[MF.front().getNumber()].Effects, TRI, Report);
   for (const MachineBasicBlock &MBB : MF) {
     Effects Old = Before[MBB.getNumber()].Effects;
     Effects New = After[MBB.getNumber()].Effects;

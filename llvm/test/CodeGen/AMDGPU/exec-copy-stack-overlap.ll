@@ -5,7 +5,7 @@
 
 ; CHECK-LABEL: name: stack_pointer
 ; CHECK: stackPtrOffsetReg: '$sgpr32'
-; CHECK: sgprForEXECCopy: '$sgpr30_sgpr31'
+; CHECK: sgprForEXECCopy: '$sgpr34_sgpr35'
 define amdgpu_kernel void @stack_pointer() #0 {
   %slot = alloca i32, addrspace(5)
   store volatile i32 0, ptr addrspace(5) %slot
@@ -14,20 +14,20 @@ define amdgpu_kernel void @stack_pointer() #0 {
 
 ; CHECK-LABEL: name: scratch_descriptor
 ; CHECK: scratchRSrcReg: '$sgpr44_sgpr45_sgpr46_sgpr47'
-; CHECK: sgprForEXECCopy: '$sgpr42_sgpr43'
+; CHECK: sgprForEXECCopy: '$sgpr48_sgpr49'
 define amdgpu_kernel void @scratch_descriptor() #1 {
   ret void
 }
 
 ; CHECK-LABEL: name: descriptor_at_stack_pointer
-; CHECK: scratchRSrcReg: '$sgpr24_sgpr25_sgpr26_sgpr27'
+; CHECK: scratchRSrcReg: '$sgpr36_sgpr37_sgpr38_sgpr39'
 ; CHECK: sgprForEXECCopy: '$sgpr34_sgpr35'
 define amdgpu_kernel void @descriptor_at_stack_pointer() #2 {
   ret void
 }
 
 ; CHECK-LABEL: name: return_address
-; CHECK: sgprForEXECCopy: '$sgpr28_sgpr29'
+; CHECK: sgprForEXECCopy: '$sgpr34_sgpr35'
 define void @return_address() #0 {
   ret void
 }

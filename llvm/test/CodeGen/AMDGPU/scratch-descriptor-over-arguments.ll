@@ -5,7 +5,7 @@
 ; four registers of the budget include the stack pointer.
 
 ; CHECK-LABEL: all_below_stack_pointer:
-; CHECK: s_mov_b32 s36, SCRATCH_RSRC_DWORD0
+; CHECK: s_mov_b32 s40, SCRATCH_RSRC_DWORD0
 ; CHECK: ; use s[0:15] s[16:31]
 define amdgpu_ps void @all_below_stack_pointer(<16 x i32> inreg %a, <16 x i32> inreg %b) #0 {
   %slot = alloca i32, addrspace(5)
@@ -17,7 +17,7 @@ define amdgpu_ps void @all_below_stack_pointer(<16 x i32> inreg %a, <16 x i32> i
 ; The arguments reach the top of the budget.
 
 ; CHECK-LABEL: top_of_budget:
-; CHECK: s_mov_b32 s2{{[48]}}, SCRATCH_RSRC_DWORD0
+; CHECK: s_mov_b32 s28, SCRATCH_RSRC_DWORD0
 ; CHECK: ; use s[0:15] s[16:23]
 define amdgpu_ps void @top_of_budget(<16 x i32> inreg %a, <8 x i32> inreg %b) #1 {
   %slot = alloca i32, addrspace(5)
