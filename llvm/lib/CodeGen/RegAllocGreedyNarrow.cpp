@@ -15,6 +15,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "RegAllocGreedy.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/CodeGen/LiveDebugVariables.h"
 #include "llvm/CodeGen/LiveIntervals.h"
 #include "llvm/CodeGen/LiveRegMatrix.h"
@@ -31,9 +32,11 @@ void RAGreedy::LRE_DidNarrowVirtReg(Register Old, LaneBitmask Lanes,
 
 /// If \p VirtReg is a split product that was rematerialized or reloaded,
 /// replace it with registers that are as small as its readers allow. Those are
-/// not split products, so this happens once.
+/// not split products, so this happens once. A narrowed reload names the whole
+/// slot, so that is right only if \p SlotsAreSplit after allocation.
 bool RAGreedy::tryNarrow(const LiveInterval &VirtReg,
-                         SmallVectorImpl<Register> &NewVRegs) {
+                         SmallVectorImpl<Register> &NewVRegs,
+                         bool SlotsAreSplit) {
   Register Original = VRM->getPreSplitReg(VirtReg.reg());
   if (!Original || !VirtReg.hasSubRanges() || !TII->enableRematSlices())
     return false;
@@ -48,7 +51,7 @@ bool RAGreedy::tryNarrow(const LiveInterval &VirtReg,
   // A reload has to stay a sibling if it may be spilled again, so that it can
   // go back to the same slot for free.
   int FI;
-  if (ExtraInfo->getStage(VirtReg) != RS_Done &&
+  if ((!SlotsAreSplit || ExtraInfo->getStage(VirtReg) != RS_Done) &&
       any_of(MRI->def_instructions(VirtReg.reg()), [&](const MachineInstr &MI) {
         return TII->isLoadFromStackSlot(MI, FI).isValid();
       }))
@@ -66,6 +69,27 @@ bool RAGreedy::tryNarrow(const LiveInterval &VirtReg,
     NewVRegs.push_back(Reg);
   }
   return true;
+}
+
+/// \p VirtReg fits nowhere. Tuples can share registers where only one has live
+/// lanes, but a whole reload writes the other lanes too. Stop those within
+/// \p VirtReg from doing so, and return true if there were any.
+bool RAGreedy::trySplitReloads(const LiveInterval &VirtReg) {
+  if (!TII->enableRematSlices())
+    return false;
+
+  SmallSetVector<MachineInstr *, 8> Within;
+  for (const LiveRange::Segment &Seg : VirtReg)
+    for (SlotIndex Idx = Seg.start.getBaseIndex(); Idx < Seg.end;
+         Idx = Indexes->getNextNonNullIndex(Idx))
+      if (MachineInstr *MI = LIS->getInstructionFromIndex(Idx))
+        Within.insert(MI);
+
+  RematSlicer Slicer(*MF, *LIS, VRM, this);
+  bool Changed = false;
+  for (MachineInstr *MI : Within)
+    Changed |= Slicer.splitReload(*MI);
+  return Changed;
 }
 
 /// Trim the defs that tryNarrow had to leave alone, now that nothing will be

@@ -32,6 +32,20 @@ MachineInstr &RematSlicer::emit(const RematPiece &Piece, Register Reg,
                     Piece.Use, Piece.Slice);
   MachineInstr &New = *Before.getPrevNode();
   New.setDebugLoc(Before.getDebugLoc());
+
+  // A slice may read less of a source than anything did before. The passes
+  // before allocation count on subranges that are as fine as the operands.
+  if (!VRM && Piece.Slice) {
+    for (const MachineOperand &MO : New.all_uses()) {
+      if (!MO.getSubReg() || !LIS.getInterval(MO.getReg()).hasSubRanges())
+        continue;
+      LIS.getInterval(MO.getReg())
+          .refineSubRanges(
+              LIS.getVNInfoAllocator(),
+              TRI.getSubRegIndexLaneMask(MO.getSubReg()),
+              [](LiveInterval::SubRange &) {}, *LIS.getSlotIndexes(), TRI);
+    }
+  }
   LLVM_DEBUG(dbgs() << "\tremat slice: " << New);
   return New;
 }

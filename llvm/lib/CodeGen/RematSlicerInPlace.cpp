@@ -177,6 +177,43 @@ bool RematSlicer::narrowAllRegisters(bool MaySplit) {
   return Changed;
 }
 
+bool RematSlicer::splitReload(MachineInstr &MI) {
+  int FI;
+  Register Reg = TII.isLoadFromStackSlot(MI, FI);
+  if (!Reg.isVirtual() || !canReplace(MI) || MI.getOperand(0).getSubReg())
+    return false;
+
+  LiveInterval &LI = LIS.getInterval(Reg);
+  RematUsePoint Use;
+  Use.RC = MRI.getRegClass(Reg);
+  RematDest Dest{0, Use.RC, {}};
+  LaneBitmask Written;
+  LaneBitmask Live =
+      Use.RC->getLaneMask() &
+      LI.getLiveLanesAt(LIS.getInstructionIndex(MI).getDeadSlot());
+  while ((Live & ~Written).any()) {
+    Use.Lanes = LaneBitmask::getLane((Live & ~Written).getHighestLane());
+    RematSlice Slice = TII.getRematSlice(MI, Use);
+    if (!Slice)
+      return false;
+    Dest.Pieces.push_back({&MI, Use, Slice});
+    Written |= TRI.getSubRegIndexLaneMask(Slice.SubReg);
+    Use.IsRest = true;
+  }
+  if (Written.none() || Written == Use.RC->getLaneMask())
+    return false;
+
+  if (TheDelegate) {
+    TheDelegate->LRE_WillShrinkVirtReg(Reg);
+    TheDelegate->LRE_DidNarrowVirtReg(Reg, Written, Reg, 0);
+  }
+  emitBefore(Dest, Reg, MI);
+  LIS.RemoveMachineInstrFromMaps(MI);
+  MI.eraseFromParent();
+  LIS.recomputeVirtRegInterval(LI);
+  return true;
+}
+
 /// Stop computing the dead \p Lanes that \p MI writes. Other lanes may pass
 /// through it, so it stays as a def that emits no code.
 void RematSlicer::retire(MachineInstr &MI, LaneBitmask Lanes) {

@@ -307,7 +307,7 @@ void SlotSplitter::moveDefs(LiveInterval &LI, SlotIndex OldIdx,
   }
   for (LiveInterval::SubRange &SR : LI.subranges())
     if ((SR.LaneMask & Moved).none())
-      if (VNInfo *VNI = SR.getVNInfoAt(OldIdx))
+      if (VNInfo *VNI = SR.getVNInfoAt(OldIdx); VNI && VNI->def == OldIdx)
         SR.removeValNo(VNI);
   shrinkSubRanges(LI);
 }
@@ -387,7 +387,7 @@ void SlotSplitter::rewrite(const Access &A, ArrayRef<Part> Parts,
     Dead.push_back(&Old);
   } else {
     MachineOperand &FirstDef = New.front()->getOperand(0);
-    FirstDef.setIsUndef(FirstDef.getSubReg());
+    FirstDef.setIsUndef(FirstDef.getSubReg() && !Old.getOperand(0).readsReg());
     moveDefs(LI, LIS.getInstructionIndex(Old).getRegSlot(), New);
     LIS.RemoveMachineInstrFromMaps(Old);
     Old.eraseFromParent();

@@ -102,6 +102,10 @@ public:
   /// computes more than is read.
   LLVM_ABI bool narrowAllRegisters(bool MaySplit = false);
 
+  /// If \p MI reloads lanes that are dead, replace it with reloads of just the
+  /// others, into the same register. Return true if \p MI was erased.
+  LLVM_ABI bool splitReload(MachineInstr &MI);
+
   /// Make the defs of the assigned \p LI stop computing lanes that are dead,
   /// such that it keeps its physical register. Its siblings can no longer
   /// rematerialize from them.
