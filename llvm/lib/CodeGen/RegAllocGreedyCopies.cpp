@@ -53,7 +53,7 @@ Register RAGreedy::trimSplitCopy(MachineInstr &Copy) {
   if (!Dst)
     return Register();
   Register Src = Copy.getOperand(1).getReg();
-  if (Src == Dst || !VRM->hasPhys(Dst) || !VRM->hasPhys(Src))
+  if (Src == Dst)
     return Register();
 
   LiveInterval &DstLI = LIS->getInterval(Dst), &SrcLI = LIS->getInterval(Src);
@@ -72,9 +72,13 @@ Register RAGreedy::trimSplitCopy(MachineInstr &Copy) {
   if (!RC || !TRI->getCoveringSubRegIndexes(RC, Kept, SubRegs))
     return Register();
 
-  MCRegister DstPhys = VRM->getPhys(Dst), SrcPhys = VRM->getPhys(Src);
-  Matrix->unassign(DstLI);
-  Matrix->unassign(SrcLI);
+  SmallVector<std::pair<const LiveInterval *, MCRegister>, 2> Assigned;
+  for (const LiveInterval *LI : {&DstLI, &SrcLI}) {
+    if (MCRegister PhysReg = VRM->getPhys(LI->reg())) {
+      Assigned.emplace_back(LI, PhysReg);
+      Matrix->unassign(*LI);
+    }
+  }
   replaceCopy(Copy, SubRegs, *LIS);
 
   for (LiveInterval::SubRange &SR : DstLI.subranges())
@@ -91,8 +95,8 @@ Register RAGreedy::trimSplitCopy(MachineInstr &Copy) {
     LIS->shrinkToUses(SR, Src);
   SrcLI.removeEmptySubRanges();
 
-  Matrix->assign(DstLI, DstPhys);
-  Matrix->assign(SrcLI, SrcPhys);
+  for (auto [LI, PhysReg] : Assigned)
+    Matrix->assign(*LI, PhysReg);
   LRE_DidNarrowVirtReg(Dst, ~Copied | Kept, Dst, 0);
   // A reload of the source may go on to leave out the lanes that are now dead.
   if (SrcLI.containsOneValue())

@@ -15,7 +15,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "RegAllocGreedy.h"
-#include "llvm/ADT/SetVector.h"
 #include "llvm/CodeGen/LiveDebugVariables.h"
 #include "llvm/CodeGen/LiveIntervals.h"
 #include "llvm/CodeGen/LiveRegMatrix.h"
@@ -36,7 +35,7 @@ void RAGreedy::LRE_DidNarrowVirtReg(Register Old, LaneBitmask Lanes,
 /// slot, so that is right only if \p SlotsAreSplit after allocation.
 bool RAGreedy::tryNarrow(const LiveInterval &VirtReg,
                          SmallVectorImpl<Register> &NewVRegs,
-                         bool SlotsAreSplit) {
+                         bool SlotsAreSplit, bool IsLastResort) {
   Register Original = VRM->getPreSplitReg(VirtReg.reg());
   if (!Original || !VirtReg.hasSubRanges() || !TII->enableRematSlices())
     return false;
@@ -58,7 +57,9 @@ bool RAGreedy::tryNarrow(const LiveInterval &VirtReg,
     return false;
 
   SmallVector<Register, 2> Narrow =
-      RematSlicer(*MF, *LIS, VRM, this).narrowRegister(VirtReg.reg());
+      RematSlicer(*MF, *LIS, VRM, this)
+          .narrowRegister(VirtReg.reg(), IsLastResort ? RematSlicer::ForEachRead
+                                                      : RematSlicer::Never);
   if (Narrow.empty())
     return false;
 
@@ -69,27 +70,6 @@ bool RAGreedy::tryNarrow(const LiveInterval &VirtReg,
     NewVRegs.push_back(Reg);
   }
   return true;
-}
-
-/// \p VirtReg fits nowhere. Tuples can share registers where only one has live
-/// lanes, but a whole reload writes the other lanes too. Stop those within
-/// \p VirtReg from doing so, and return true if there were any.
-bool RAGreedy::trySplitReloads(const LiveInterval &VirtReg) {
-  if (!TII->enableRematSlices())
-    return false;
-
-  SmallSetVector<MachineInstr *, 8> Within;
-  for (const LiveRange::Segment &Seg : VirtReg)
-    for (SlotIndex Idx = Seg.start.getBaseIndex(); Idx < Seg.end;
-         Idx = Indexes->getNextNonNullIndex(Idx))
-      if (MachineInstr *MI = LIS->getInstructionFromIndex(Idx))
-        Within.insert(MI);
-
-  RematSlicer Slicer(*MF, *LIS, VRM, this);
-  bool Changed = false;
-  for (MachineInstr *MI : Within)
-    Changed |= Slicer.splitReload(*MI);
-  return Changed;
 }
 
 /// Trim the defs that tryNarrow had to leave alone, now that nothing will be

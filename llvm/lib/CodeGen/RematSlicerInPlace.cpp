@@ -50,7 +50,7 @@ bool RematSlicer::canReplace(const MachineInstr &MI) const {
 /// Plan to replace each def of \p Reg where it stands.
 SmallVector<RematDest, 2>
 RematSlicer::planNarrowing(Register Reg, ArrayRef<MachineOperand *> Reads,
-                           bool MaySplit) const {
+                           SplitKind Split) const {
   if (any_of(Reads, [&](const MachineOperand *MO) {
         return needsSameLanes(MO) ||
                MO->getParent()->definesRegister(Reg, /*TRI=*/nullptr);
@@ -85,7 +85,21 @@ RematSlicer::planNarrowing(Register Reg, ArrayRef<MachineOperand *> Reads,
   Use.RC = MRI.getRegClass(Reg);
   Use.Reads = Reads;
   Use.LIS = &LIS;
-  Use.MaySplit = MaySplit && Sources.size() == 1;
+  Use.MaySplit = Split == IfCheaper && Sources.size() == 1;
+  if (Split == ForEachRead && Sources.size() == 1) {
+    RematSource Whole = Sources.pop_back_val();
+    for (MachineOperand *MO : Reads) {
+      // Reads that overlap get one source.
+      LaneBitmask Lanes = getLanesRead(MO) & Whole.Lanes;
+      erase_if(Sources, [&](const RematSource &Other) {
+        if ((Other.Lanes & Lanes).any())
+          Lanes |= Other.Lanes;
+        return (Other.Lanes & Lanes).any();
+      });
+      if (Lanes.any())
+        Sources.push_back({Whole.MI, Whole.SubReg, Lanes});
+    }
+  }
   return planRematForReads(Sources, Use);
 }
 
@@ -130,7 +144,7 @@ Register RematSlicer::narrowTo(Register Reg, const RematDest &Dest,
 }
 
 SmallVector<Register, 2> RematSlicer::narrowRegister(Register Reg,
-                                                     bool MaySplit) {
+                                                     SplitKind Split) {
   LiveInterval &LI = LIS.getInterval(Reg);
   if (!LI.hasSubRanges() || MRI.def_empty(Reg) ||
       !canReplace(*MRI.def_instr_begin(Reg)))
@@ -138,7 +152,7 @@ SmallVector<Register, 2> RematSlicer::narrowRegister(Register Reg,
 
   SmallVector<MachineOperand *, 8> Reads(
       make_pointer_range(MRI.use_nodbg_operands(Reg)));
-  SmallVector<RematDest, 2> Dests = planNarrowing(Reg, Reads, MaySplit);
+  SmallVector<RematDest, 2> Dests = planNarrowing(Reg, Reads, Split);
   if (Dests.empty() || !Dests.front().SubReg)
     return {};
 
@@ -148,7 +162,9 @@ SmallVector<Register, 2> RematSlicer::narrowRegister(Register Reg,
   bool IsOneDef = MRI.hasOneDef(Reg);
   if (!VRM && IsOneDef && !Dests.front().Pieces.front().Slice)
     return {};
-  if (IsOneDef && Dests.front().Pieces.size() > 1)
+  if (IsOneDef && any_of(Dests, [](const RematDest &Dest) {
+        return Dest.Pieces.size() > 1;
+      }))
     return {};
 
   SmallVector<Register, 2> NewRegs;
@@ -164,12 +180,12 @@ SmallVector<Register, 2> RematSlicer::narrowRegister(Register Reg,
   return NewRegs;
 }
 
-bool RematSlicer::narrowAllRegisters(bool MaySplit) {
+bool RematSlicer::narrowAllRegisters(SplitKind Split) {
   bool Changed = false;
   for (unsigned I = 0, E = MRI.getNumVirtRegs(); I != E; ++I) {
     Register Reg = Register::index2VirtReg(I);
     if (LIS.hasInterval(Reg) && MRI.hasOneDef(Reg) &&
-        !narrowRegister(Reg, MaySplit).empty()) {
+        !narrowRegister(Reg, Split).empty()) {
       LIS.removeInterval(Reg);
       Changed = true;
     }

@@ -35,6 +35,11 @@ struct RematDest;
 struct RematPiece;
 
 class RematSlicer {
+public:
+  /// When a single def is replaced with several.
+  enum SplitKind { Never, IfCheaper, ForEachRead };
+
+private:
   MachineRegisterInfo &MRI;
   const TargetInstrInfo &TII;
   const TargetRegisterInfo &TRI;
@@ -55,7 +60,7 @@ class RematSlicer {
   bool canReplace(const MachineInstr &MI) const;
   SmallVector<RematDest, 2> planNarrowing(Register Reg,
                                           ArrayRef<MachineOperand *> Reads,
-                                          bool MaySplit) const;
+                                          SplitKind Split) const;
   Register narrowTo(Register Reg, const RematDest &Dest, bool KeepDefs);
   void retire(MachineInstr &MI, LaneBitmask Lanes);
   void trimValue(LiveInterval &LI, const VNInfo &VNI, LiveRegMatrix &Matrix);
@@ -94,13 +99,13 @@ public:
   /// If the unassigned \p Reg is rematerializable or reloaded, and its defs or
   /// its class are wider than what is read, replace both the defs and the
   /// register. Return the new registers; the interval of \p Reg is then left
-  /// empty. With \p MaySplit, a single def may be replaced with two.
+  /// empty.
   LLVM_ABI SmallVector<Register, 2> narrowRegister(Register Reg,
-                                                   bool MaySplit = false);
+                                                   SplitKind Split = Never);
 
   /// Before allocation, do that for each register with a single def that
   /// computes more than is read.
-  LLVM_ABI bool narrowAllRegisters(bool MaySplit = false);
+  LLVM_ABI bool narrowAllRegisters(SplitKind Split = Never);
 
   /// If \p MI reloads lanes that are dead, replace it with reloads of just the
   /// others, into the same register. Return true if \p MI was erased.

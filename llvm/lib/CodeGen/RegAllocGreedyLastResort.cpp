@@ -1,0 +1,49 @@
+//===----------------------------------------------------------------------===//
+//
+// Part of the LLVM Project, under the Apache License v2.0 with LLVM Exceptions.
+// See https://llvm.org/LICENSE.txt for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Tuples can share registers where only one of them has live lanes, but a def
+/// also writes the lanes that are dead. So a few wide registers that cannot be
+/// spilled may fit nowhere, though little of them is read. Before it gives up,
+/// the greedy allocator removes such lanes, however many instructions it takes.
+///
+//===----------------------------------------------------------------------===//
+
+#include "RegAllocGreedy.h"
+#include "llvm/CodeGen/LiveIntervals.h"
+#include "llvm/CodeGen/RematSlicer.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
+
+using namespace llvm;
+
+/// \p VirtReg fits nowhere. Return true if it, or the registers that replace
+/// it, have been added to \p NewVRegs for another try.
+bool RAGreedy::tryDropDeadLanes(const LiveInterval &VirtReg,
+                                SmallVectorImpl<Register> &NewVRegs) {
+  if (!TII->enableRematSlices() || MF->getProperties().hasFailedRegAlloc())
+    return false;
+  if (tryNarrow(VirtReg, NewVRegs, /*SlotsAreSplit=*/true,
+                /*IsLastResort=*/true))
+    return true;
+
+  SmallVector<SlotIndex, 8> Within;
+  for (const LiveRange::Segment &Seg : VirtReg)
+    for (SlotIndex Idx = Seg.start.getBaseIndex(); Idx < Seg.end;
+         Idx = Indexes->getNextNonNullIndex(Idx))
+      Within.push_back(Idx);
+
+  // A copy that takes fewer lanes leaves more of a reload above it dead.
+  RematSlicer Slicer(*MF, *LIS, VRM, this);
+  bool Changed = false;
+  for (SlotIndex Idx : reverse(Within))
+    if (MachineInstr *MI = LIS->getInstructionFromIndex(Idx))
+      Changed |= trimSplitCopy(*MI) || Slicer.splitReload(*MI);
+  if (Changed)
+    NewVRegs.push_back(VirtReg.reg());
+  return Changed;
+}
