@@ -26,5 +26,19 @@ define amdgpu_ps void @top_of_budget(<16 x i32> inreg %a, <8 x i32> inreg %b) #1
   ret void
 }
 
+; A callee of this convention may overwrite s36 to s63.
+
+; CHECK-LABEL: across_calls:
+; CHECK: s_mov_b32 s64, SCRATCH_RSRC_DWORD0
+define amdgpu_ps void @across_calls() #2 {
+  call void asm sideeffect "", "~{s[0:31]}"()
+  call amdgpu_gfx void @callee()
+  call amdgpu_gfx void @callee()
+  ret void
+}
+
+declare hidden amdgpu_gfx void @callee()
+
 attributes #0 = { "amdgpu-num-sgpr"="42" }
 attributes #1 = { "amdgpu-num-sgpr"="30" }
+attributes #2 = { "amdgpu-num-sgpr"="44" }
