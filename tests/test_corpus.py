@@ -6,6 +6,7 @@ import sys
 import unittest
 
 from support import FolderTest, write
+from remat.corpus.make import Group
 from remat.corpus.measure import measure
 from remat.corpus.verify import tighten, verify
 from remat.process import Error
@@ -63,10 +64,12 @@ class VerifyTest(FolderTest):
         source = self.folder / "k.ll"
         write(source, "")
         with contextlib.redirect_stdout(io.StringIO()) as output:
-            return verify([sys.executable, "-c", script], "gfx900", [source], tight=False, opt=None), output.getvalue()
+            passed = verify([sys.executable, "-c", script], "gfx900", Group("some", [source], []), False, None)
+        return passed, output.getvalue()
 
     def test_needs_no_statistics(self):
-        self.assertEqual(self.verify(f"print({ASSEMBLY!r})"), (True, "gfx900: 1 kernels, 1 spill; 0 files failed\n"))
+        self.assertEqual(self.verify(f"print({ASSEMBLY!r})"),
+                         (True, "gfx900, some: 1 kernels, 1 spill; 0 files failed\n"))
 
     def test_names_the_file_that_fails(self):
         passed, output = self.verify("raise SystemExit('error: wrong lane')")

@@ -1,4 +1,4 @@
-"""Runs the formatter and the linters. C++ is checked only on the lines that the series writes."""
+"""Runs the formatter and the linters. LLVM is checked only on the lines that the series writes."""
 
 from __future__ import annotations
 
@@ -55,6 +55,18 @@ def cpp_checks(llvm: build.Build) -> dict[str, Command]:
     return checks
 
 
+def emulator_checks(llvm: build.Build) -> dict[str, Command]:
+    folder = PROJECT / "emulator"
+    checks: dict[str, Command] = {
+        "clang-format emulator": [f"clang-format-{CLANG_VERSION}", "--dry-run", "--Werror",
+                                  *folder.glob("*.cpp"), *folder.glob("*.h")]}
+    for path in sorted(folder.glob("*.cpp")):
+        checks[f"clang-tidy emulator/{path.name}"] = [
+            f"clang-tidy-{CLANG_VERSION}", "--quiet", "--warnings-as-errors=*", "--header-filter=emulator/",
+            f"--config-file={llvm.tree}/.clang-tidy", path, "--", "-std=c++20"]
+    return checks
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     build.add_options(parser)
@@ -70,7 +82,7 @@ def main() -> int:
     with cache.open_workspace(args.source) as workspace:
         llvm = build.prepare(workspace, args)
         llvm.make(["llc"])  # clang-tidy needs the generated headers
-        checks = {**script_checks(), **cpp_checks(llvm)}
+        checks = {**script_checks(), **cpp_checks(llvm), **emulator_checks(llvm)}
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             results = list(pool.map(passes, (n for n in checks if re.search(args.filter, n))))
     print(f"lint: {results.count(True)} passed, {results.count(False)} failed")

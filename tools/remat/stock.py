@@ -9,14 +9,16 @@ from pathlib import Path
 from .debian import Sid
 from .process import notice, run
 
-PACKAGES = """llvm-23 libllvm23 clang-23 libclang-cpp23 libclang-common-23-dev libc6 libstdc++6
+PACKAGES = """llvm-23 libllvm23 lld-23 clang-23 libclang-cpp23 libclang-common-23-dev libc6 libstdc++6
     libgcc-s1 libedit2 libffi8 libxml2-16 libz3-4 libzstd1 zlib1g libtinfo6 libbsd0 libmd0""".split()
+# The last one is there once all are.
+PROGRAMS = ("clang", "opt", "llc", "llvm-mc", "llvm-objcopy", "llvm-objdump", "ld.lld")
 
 
 def unpack(folder: Path) -> Path:
-    """Returns a folder with llc, opt and clang. They run on unstable's own C library."""
+    """Returns a folder with the PROGRAMS. They run on unstable's own C library."""
     programs, root = folder / "bin", folder / "root"
-    if (programs / "llc").exists():
+    if (programs / PROGRAMS[-1]).exists():
         return programs
 
     notice("Downloading Debian's LLVM 23")
@@ -27,7 +29,7 @@ def unpack(folder: Path) -> Path:
             run(["dpkg-deb", "-x", package, root])
 
     loader, llvm = next(root.glob("usr/lib/*/ld-linux*.so.*")), root / "usr/lib/llvm-23"
-    for name in ("clang", "opt", "llc"):
+    for name in PROGRAMS:
         command = [str(loader), "--library-path", f"{loader.parent}:{llvm}/lib",
                    f"{llvm}/bin/{name}"]
         if name == "clang":

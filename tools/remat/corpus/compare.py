@@ -1,70 +1,100 @@
-"""Compares the code that two compilers emit for the corpus."""
+"""Compiles files with two compilers, and measures and executes the code of each."""
 
 from __future__ import annotations
 
+import argparse
+import re
+import shlex
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from ..process import Error
-from .jobs import compile_ir, each_file
-from .measure import HIGHER_IS_BETTER, METRICS, OPTIONS, Functions, measure
-
-WORST_SHOWN = 3
-CHARTED = 8
-CHART_WIDTH = 40
-
-
-def print_totals(base: Functions, new: Functions) -> None:
-    print(f"{'metric':<15}{'base':>13}{'new':>13}{'change':>9}{'affected':>10}{'helped':>8}{'hurt':>6}")
-    worst = []
-    for metric in METRICS:
-        sign = 1 if metric in HIGHER_IS_BETTER else -1
-        gains = sorted((sign * (new[name][metric] - base[name][metric]), name) for name in base)
-        helped, hurt = sum(gain > 0 for gain, _ in gains), sum(gain < 0 for gain, _ in gains)
-        before, after = (sum(f[metric] for f in side.values()) for side in (base, new))
-        change = f"{(after - before) / before:+.1%}" if before else "n/a"
-        print(f"{metric:<15}{before:>13}{after:>13}{change:>9}"
-              f"{(helped + hurt) / len(base):>10.0%}{helped:>8}{hurt:>6}")
-        worst += [f"  {metric:<16}{f'{base[name][metric]} -> {new[name][metric]}':<26} {name[:72]}"
-                  for gain, name in gains[:WORST_SHOWN] if gain < 0]
-    if worst:
-        print("Hurt most:", *worst, sep="\n")
+from ..execute.emulator import DEFAULT, Emulator
+from ..execute.equality import Verdict, compare_kernel
+from ..execute.irtypes import Types
+from ..execute.speed import Speed, run_workload
+from ..execute.workloads import Workload
+from ..process import PROJECT, Error, run
+from .jobs import compile_ir
+from .measure import FUNCTION_START, OPTIONS, Functions, measure
+from .verify import instructions
 
 
-def print_chart(base: Functions, new: Functions) -> None:
-    def most(name: str) -> int:
-        return max(base[name]["spill_insts"], new[name]["spill_insts"])
-
-    names = sorted(filter(most, base), key=most, reverse=True)[:CHARTED]
-    if names:
-        print("Most spill instructions, base (-) and new (#):")
-    for name in names:
-        for label, side, mark in ((name[:44], base, "-"), ("", new, "#")):
-            count = side[name]["spill_insts"]
-            print(f"  {label:<45}{mark * round(CHART_WIDTH * count / most(names[0]))} {count}")
+class Comparison(NamedTuple):
+    base: Functions
+    new: Functions
+    # For the kernels whose code differs.
+    verdicts: list[Verdict]
+    speeds: list[Speed]
 
 
-def compare(base_llc: Sequence[str], new_llc: Sequence[str], cpu: str, title: str,
-            sources: Sequence[Path]) -> bool:
-    """A file that either side cannot compile is listed and left out of both."""
-    def work(ir: str) -> list[Functions]:
-        sides = [measure(compile_ir([*llc, *OPTIONS], cpu, ir).assembly, cpu) for llc in (base_llc, new_llc)]
-        if sides[0].keys() != sides[1].keys():
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--llc", type=shlex.split, default=[str(PROJECT / "build/bin/llc")],
+                        metavar="CMD", help="default: build/bin/llc")
+    parser.add_argument("--base", type=shlex.split, metavar="CMD",
+                        help="what to compare with (default: Debian's unpatched llc)")
+    parser.add_argument("--emulator", type=Path, default=DEFAULT, metavar="PATH", help="default: build/bin/emulator")
+    parser.add_argument("--static", action="store_true", help="compare the code without executing it")
+
+
+def changed_kernels(base: str, new: str) -> list[str]:
+    """A kernel counts as changed too if it makes calls, and a function that is no kernel has changed."""
+    before, after = ({name: instructions(text) for name, text in zip(pieces[1::2], pieces[2::2])}
+                     for pieces in map(FUNCTION_START.split, (base, new)))
+    changed = {name for name in before if before[name] != after[name]}
+    # Shaders are among these.
+    entries = [name for name, text in zip(before, FUNCTION_START.split(base)[2::2]) if "; Kernel info:" in text]
+    return [name for name in entries if name in changed
+            or (changed - set(entries) and any(line.startswith("s_swappc") for line in before[name]))]
+
+
+class Compilers:
+    def __init__(self, options: argparse.Namespace, stock: Path) -> None:
+        self.base: list[str] = options.base or [str(stock / "llc")]
+        self.new: list[str] = options.llc
+        self.emulator = None if options.static else Emulator(options.emulator, stock)
+        if self.emulator and not options.emulator.is_file():
+            raise Error(f"{options.emulator} does not exist; build it, or pass --static")
+
+    def describe(self) -> str:
+        def release(llc: Sequence[str]) -> str:
+            found = re.search(r".*LLVM version .*", run([*llc, "--version"]).decode())
+            return f"{shlex.join(llc)}, {found[0].strip() if found else 'of an unknown release'}"
+
+        return f"base: {release(self.base)}\nnew:  {release(self.new)}"
+
+    def compile(self, ir: str, cpu: str, options: Sequence[str]) -> tuple[str, str]:
+        def attempt(side: str, llc: Sequence[str]) -> str:
+            try:
+                return compile_ir([*llc, *options, *OPTIONS], cpu, ir).assembly
+            except Error as error:
+                raise Error(f"the {side} llc rejects it: {str(error).strip()}") from None
+
+        return attempt("base", self.base), attempt("new", self.new)
+
+    def execute(self, ir: str, cpu: str, base: str, new: str,
+                workloads: Sequence[Workload]) -> tuple[list[Verdict], list[Speed]]:
+        changed = changed_kernels(base, new)
+        if not self.emulator or not (changed or workloads):
+            return [], []
+        with tempfile.TemporaryDirectory() as scratch:
+            try:
+                if ".amdhsa_kernel" not in base:
+                    raise Error("it is not a kernel for the HSA runtime")
+                one, other = (self.emulator.link(assembly, cpu, Path(scratch, side))
+                              for side, assembly in (("base", base), ("new", new)))
+            except Error as error:
+                if workloads:
+                    raise
+                return [Verdict(kernel, obstacle=str(error).splitlines()[0]) for kernel in changed], []
+            types = Types(ir)
+            return ([compare_kernel(self.emulator, types, kernel, one, other) for kernel in changed],
+                    [run_workload(self.emulator, workload, ir, one, other) for workload in workloads])
+
+    def compare(self, ir: str, cpu: str, options: Sequence[str], workloads: Sequence[Workload] = ()) -> Comparison:
+        base, new = self.compile(ir, cpu, options)
+        before, after = measure(base, cpu), measure(new, cpu)
+        if before.keys() != after.keys():
             raise Error("the compilers emit different sets of functions")
-        return sides
-
-    base: Functions = {}
-    new: Functions = {}
-    passed = True
-    for source, result in each_file(sources, cpu, work):
-        if isinstance(result, Error):
-            print(f"FAILED {cpu} {source.name}: {result}")
-            passed = False
-            continue
-        for side, functions in zip((base, new), result):
-            side.update({f"{source.stem}:{name}": figures for name, figures in functions.items()})
-    if base:
-        print(f"\n== {cpu}, {title}: {len(base)} functions")
-        print_totals(base, new)
-        print_chart(base, new)
-    return passed
+        return Comparison(before, after, *self.execute(ir, cpu, base, new, workloads))

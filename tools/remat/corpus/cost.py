@@ -44,7 +44,7 @@ def count_instructions(command: Sequence[str], scratch: Path) -> int:
 
 
 def cost(llc: Sequence[str], cpu: str, sources: Sequence[Path], instructions: bool) -> None:
-    def work(ir: str) -> Counter[tuple[str, str]]:
+    def work(_: str, ir: str) -> Counter[tuple[str, str]]:
         figures: Counter[tuple[str, str]] = Counter()
         with tempfile.TemporaryDirectory() as folder:
             scratch = Path(folder)
@@ -59,12 +59,10 @@ def cost(llc: Sequence[str], cpu: str, sources: Sequence[Path], instructions: bo
         return figures
 
     files = {}
-    for source, result in each_file(sources, cpu, work):
+    for name, result in each_file(sources, work):
         if isinstance(result, Error):
-            raise Error(f"{source.name} on {cpu}: {result}")
-        files[source.stem] = result
-    if not files:
-        return
+            raise Error(f"{name} on {cpu}: {result}")
+        files[name] = result
 
     print(f"\n== {cpu}: sums over {len(files)} files\n{'':<14}{'off':>16}{'on':>16}{'change':>9}  worst")
     for metric in ("CPU ms", "peak KiB", "verifier ms", *["instructions"] * instructions):

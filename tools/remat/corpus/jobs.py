@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from ..process import Error
-from .make import suits
 
 TIMEOUT_S = 1800
 T = TypeVar("T")
@@ -34,15 +33,18 @@ def compile_ir(llc: Sequence[str], cpu: str, ir: str) -> Output:
     return Output(done.stdout, done.stderr)
 
 
-def each_file(sources: Sequence[Path], cpu: str,
-              work: Callable[[str], T]) -> Iterator[tuple[Path, T | Error]]:
-    """Calls `work` on the IR of the files that suit `cpu`, the largest first."""
-    def attempt(source: Path) -> tuple[Path, T | Error]:
+def attempt_all(names: Sequence[str], work: Callable[[str], T]) -> Iterator[tuple[str, T | Error]]:
+    def attempt(name: str) -> tuple[str, T | Error]:
         try:
-            return source, work(source.read_text())
+            return name, work(name)
         except Error as error:
-            return source, error
+            return name, error
 
-    chosen = sorted((s for s in sources if suits(s, cpu)), key=lambda s: -s.stat().st_size)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        yield from pool.map(attempt, chosen)
+        yield from pool.map(attempt, names)
+
+
+def each_file(sources: Sequence[Path], work: Callable[[str, str], T]) -> Iterator[tuple[str, T | Error]]:
+    """Calls `work` with the name and the IR of each file, the largest first."""
+    paths = {path.stem: path for path in sorted(sources, key=lambda path: -path.stat().st_size)}
+    return attempt_all(list(paths), lambda name: work(name, paths[name].read_text()))

@@ -1,65 +1,78 @@
-"""Compiles real GPU kernels, which it first builds from Debian 12 packages into the cache."""
+"""Compiles real GPU kernels, which it first builds into the cache from Debian's and conda-forge's packages."""
 
 from __future__ import annotations
 
 import argparse
-import re
-import shlex
 
 from .. import cache, stock
-from ..process import PROJECT, Error
-from .compare import compare
+from ..execute.workloads import WORKLOADS
+from ..process import Error
+from . import compare
 from .cost import cost, scaling
-from .make import make
-from .verify import verify
-from .workshop import Workshop
+from .jobs import each_file
+from .make import EARLIER, TITLES, TODAY, TODAYS_CPUS, Corpus, Group
+from .report import report
+from .verify import compile_tightly, verify
 
-MEASURED_CPUS = "gfx942,gfx1100,gfx900"
-VERIFIED_CPUS = f"{MEASURED_CPUS},gfx90a,gfx950"
-GROUPS = {"real kernels": "*.ll", "held-out kernels": "held-out/*.ll", "synthetic shaders": "synthetic/*.ll"}
+# The CPUs for all but today's kernels, by command.
+MEASURED_CPUS = ("gfx942", "gfx1100", "gfx900")
+CPUS = {"verify": (*MEASURED_CPUS, "gfx90a", "gfx950"), "compare": MEASURED_CPUS, "cost": MEASURED_CPUS}
 
 
-def main() -> int:
+def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("command", choices=("verify", "compare", "cost"),
-                        help="run the lane verifier, compare static figures with another llc, or "
+    parser.add_argument("command", choices=CPUS,
+                        help="run the lane verifier, compare the code and its execution with another llc's, or "
                              "measure compile time and memory")
-    parser.add_argument("--llc", type=shlex.split, default=[str(PROJECT / "build/bin/llc")],
-                        metavar="CMD", help="default: build/bin/llc")
-    parser.add_argument("--base", type=shlex.split, metavar="CMD",
-                        help="what to compare with (default: Debian's unpatched llc)")
-    parser.add_argument("--cpus", help=f"default: {MEASURED_CPUS}; for verify, {VERIFIED_CPUS}")
+    compare.add_options(parser)
+    parser.add_argument("--cpus", type=lambda text: text.split(","), metavar="LIST",
+                        help=f"default: {','.join(TODAYS_CPUS)} for today's kernels, and {','.join(MEASURED_CPUS)} "
+                             "for the others, to which verify adds gfx90a,gfx950")
     parser.add_argument("--only", default="", metavar="REGEX",
-                        help="use only files whose group or name matches, such as held-out")
+                        help="use only files whose group or name matches, such as today or held-out")
     parser.add_argument("--tight", action="store_true",
-                        help="verify with so few registers that most kernels spill")
+                        help="verify or compare with so few registers that most kernels spill")
     parser.add_argument("--debug-info", action="store_true",
                         help="verify also that debug info leaves the code as it is")
     parser.add_argument("--instructions", action="store_true",
                         help="let cost count instructions too, with valgrind, 50 times slower")
+    parser.add_argument("--unpinned", action="store_true",
+                        help="build today's kernels from the current versions of their packages")
     cache.add_source_option(parser)
-    args = parser.parse_args()
+    return parser.parse_args()
 
-    folder = cache.root() / "corpus"
+
+def compare_group(compilers: compare.Compilers, cpu: str, group: Group, tight: bool) -> bool:
+    def work(name: str, ir: str) -> compare.Comparison:
+        if tight:
+            ir = compile_tightly([*compilers.base, *group.options], cpu, ir)[0]
+        return compilers.compare(ir, cpu, group.options, [w for w in WORKLOADS if w.file == name])
+
+    return report(cpu, group.title, each_file(group.files, work))
+
+
+def main() -> int:
+    args = parse_options()
+    titles = [EARLIER] if args.command == "cost" else TITLES
     with cache.open_workspace(args.source) as workspace:
         programs = stock.unpack(cache.root() / "stock")
-        make(Workshop(programs, workspace.tree, folder / ".packages"), folder)
-    groups = {title: [path for path in folder.glob(pattern) if re.search(args.only, f"{title} {path.stem}")]
-              for title, pattern in GROUPS.items()}
-    everything = [path for sources in groups.values() for path in sources]
-    if not everything:
-        raise Error(f"no file in {folder} matches '{args.only}'")
+        corpus = Corpus(cache.root() / "corpus", programs, workspace.tree, args.unpinned)
+        groups = [(cpu, group) for title in titles
+                  for cpu in args.cpus or (TODAYS_CPUS if title == TODAY else CPUS[args.command])
+                  if (group := corpus.group(title, cpu, args.only)).files]
+    if not groups:
+        raise Error(f"no file of the corpus matches '{args.only}'")
 
-    cpus = (args.cpus or (VERIFIED_CPUS if args.command == "verify" else MEASURED_CPUS)).split(",")
-    if args.command == "verify":
-        opt = programs / "opt" if args.debug_info else None
-        passed = [verify(args.llc, cpu, everything, args.tight, opt) for cpu in cpus]
-    elif args.command == "cost":
-        for cpu in cpus:
-            cost(args.llc, cpu, groups["real kernels"], args.instructions)
+    if args.command == "cost":
+        for cpu, group in groups:
+            cost(args.llc, cpu, group.files, args.instructions)
         scaling(args.llc)
         return 0
+    if args.command == "verify":
+        opt = programs / "opt" if args.debug_info else None
+        passed = [verify([*args.llc, *group.options], cpu, group, args.tight, opt) for cpu, group in groups]
     else:
-        passed = [compare(args.base or [str(programs / "llc")], args.llc, cpu, title, sources)
-                  for title, sources in groups.items() for cpu in cpus]
+        compilers = compare.Compilers(args, programs)
+        print(compilers.describe())
+        passed = [compare_group(compilers, cpu, group, args.tight) for cpu, group in groups]
     return int(not all(passed))

@@ -12,9 +12,11 @@ from .restores import count_restores
 
 OPTIONS = FREQUENCY_OPTIONS
 Functions = dict[str, Counter[str]]
-METRICS = ("lane_insts", "vgpr_spills", "spill_insts", "sgpr_restored", "sgpr_unread", "vgpr_restored",
-           "vgpr_unread", "sloads", "sloads_in_loops", "weighted_cost", "scratch", "sgprs", "vgprs",
-           "occupancy", "code_bytes")
+# The kinds of spill code. Each is counted in all, and in loops.
+KINDS = ("scratch", "lane", "accvgpr")
+HEADLINES = (*(f"{kind}_{where}" for kind in KINDS for where in ("insts", "in_loops")), "occupancy")
+METRICS = (*HEADLINES, "sloads", "sloads_in_loops", "vgpr_spills", "spill_insts", "sgpr_restored", "sgpr_unread",
+           "vgpr_restored", "vgpr_unread", "scratch", "sgprs", "vgprs", "code_bytes", "weighted_cost")
 HIGHER_IS_BETTER = {"occupancy"}
 COMMENT_FIELDS = {"scratch": "ScratchSize", "sgprs": "TotalNumSgprs", "vgprs": "(?:Total)?NumVgprs",
                   "occupancy": "Occupancy", "code_bytes": "codeLenInByte"}
@@ -34,16 +36,25 @@ def latencies(cpu: str) -> Latencies:
     return Latencies(5, 2, 20, 320) if re.match(r"gfx1\d\d\d", cpu) else Latencies(1, 1, 5, 80)
 
 
+def classify(line: str) -> str | None:
+    """Returns the kind of spill code that a line of assembly is."""
+    if match := re.match(r"\s*v_(?:(accvgpr)_|(?:read|write)(lane)_b32)", line):
+        return match[1] or match[2]
+    return "scratch" if SCRATCH_ACCESS.search(line) else None
+
+
 def measure_function(text: str, latency: Latencies) -> Counter[str]:
     blocks = read_blocks(text)
     figures = count_restores(blocks, returns_registers="; return to shader part" in text)
     cost = 0.0
     for block in blocks:
         for line in block.lines:
-            if re.match(r"v_(read|write)lane_b32", line):
-                figures.update(("lane_insts", "spill_insts"))
+            if kind := classify(line):
+                figures.update({f"{kind}_insts": 1, f"{kind}_in_loops": block.in_loop})
+            if kind == "lane":
+                figures.update(spill_insts=1)
                 cost += block.frequency * latency.lane
-            elif access := SCRATCH_ACCESS.search(line):
+            elif kind == "scratch" and (access := SCRATCH_ACCESS.search(line)):
                 figures.update(spill_insts=1, vgpr_spills=(int(access[1]) + 3) // 4 * (access[2] == "Spill"))
                 cost += block.frequency * latency.vmem
             elif re.match(r"s_(buffer_)?load_", line):

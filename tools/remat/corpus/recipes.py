@@ -193,5 +193,6 @@ def held_out(shop: Workshop) -> Iterator[Unit]:
         yield sasmodels_unit(shop, name, "Iq|Iqxy")
 
 
-# By the folder of the corpus that they fill.
-RECIPES = {".": (darktable, hashcat, cycles, rocprim, clblast, sasmodels, shaders), "held-out": (held_out,)}
+def earlier(shop: Workshop) -> Iterator[Unit]:
+    for recipe in (darktable, hashcat, cycles, rocprim, clblast, sasmodels, shaders):
+        yield from recipe(shop)

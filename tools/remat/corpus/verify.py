@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..process import Error, run
 from .jobs import Output, compile_ir, each_file
+from .make import Group
 
 SELECTED = "phi-node-elimination"
 EXPRESSION = re.compile(r"!DIExpression\(.*?\)")
@@ -17,7 +18,7 @@ FIRST_FREE_NODE = 10**8
 TIGHT_BUDGETS = ((40, 8), (40, 40), (104, 128))
 SHORT_KERNEL_LINES = 1500
 KERNEL = re.compile(r"(?ms)^(define [^@\n]*amdgpu_\w+ [^@\n]*@([^(]+)\([^\n]*\)(?: \w+_addr)?)( [^\n]*\{$.*?^\})")
-OUT_OF_REGISTERS = re.compile(r"lanes of function '(.*)' are unchecked: register allocation has failed")
+OUT_OF_REGISTERS = re.compile(r"(?:out of registers|no registers from class|more registers).* function '(.*)'")
 
 
 def tighten(ir: str, failures: Sequence[str] = ()) -> str:
@@ -79,10 +80,9 @@ def check_debug_info(llc: Sequence[str], opt: Path, cpu: str, ir: str, assembly:
     return False
 
 
-def verify(llc: Sequence[str], cpu: str, sources: Sequence[Path], tight: bool,
-           opt: Path | None) -> bool:
+def verify(llc: Sequence[str], cpu: str, group: Group, tight: bool, opt: Path | None) -> bool:
     """With `opt`, also adds debug info and requires that the instructions stay the same."""
-    def work(ir: str) -> Counter[str]:
+    def work(_: str, ir: str) -> Counter[str]:
         checking = [*llc, "-amdgpu-verify-lanes", "-stats"]
         ir, output = compile_tightly(checking, cpu, ir) if tight else (ir, compile_ir(checking, cpu, ir))
         differs_early = opt is not None and not check_debug_info(llc, opt, cpu, ir, output.assembly)
@@ -93,16 +93,16 @@ def verify(llc: Sequence[str], cpu: str, sources: Sequence[Path], tight: bool,
         return counts
 
     total: Counter[str] = Counter()
-    for source, result in each_file(sources, cpu, work):
+    for name, result in each_file(group.files, work):
         if isinstance(result, Error):
-            print(f"FAILED {cpu} {source.name}: {result}", flush=True)
+            print(f"FAILED {cpu} {name}.ll: {result}", flush=True)
             total["failed"] += 1
         else:
             total.update(result)
     # Only an llc with assertions counts them.
     reads = f"{total['reads']} register reads proven; " * bool(total["reads"])
-    print(f"{cpu}: {total['kernels']} kernels, {total['spilling']} spill; {reads}{total['failed']} files failed",
-          flush=True)
+    print(f"{cpu}, {group.title}: {total['kernels']} kernels, {total['spilling']} spill; {reads}"
+          f"{total['failed']} files failed", flush=True)
     if total["differs_early"]:
         print(f"{cpu}: {total['differs_early']} files depend on debug info before {SELECTED}, but not after")
     return not total["failed"]

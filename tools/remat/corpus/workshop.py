@@ -10,7 +10,8 @@ from pathlib import Path
 from .. import process
 from ..process import Error
 
-FRONT_END_CPU = "gfx900"
+# What the front end is told, for each size of wave.
+FRONT_END_CPUS = {64: "gfx900", 32: "gfx1030"}
 TRIPLE = "amdgcn-amd-amdhsa"
 TIMEOUT_S = 600
 DEVICE_LIBS = (
@@ -20,11 +21,9 @@ DEVICE_LIBS = (
     "oclc_daz_opt_off",
     "oclc_unsafe_math_off",
     "oclc_correctly_rounded_sqrt_off",
-    "oclc_wavefrontsize64_on",
-    "oclc_isa_version_900",
     "oclc_abi_version_500",
 )
-# HIP 5.2's headers expect declarations that Clang's wrapper no longer has.
+# HIP's headers expect declarations that Clang's wrapper no longer has.
 HIP_SHIM = """\
 #undef __CLANG_HIP_RUNTIME_WRAPPER_INCLUDED__
 #include <hip/amd_detail/hip_fp16_math_fwd.h>
@@ -47,10 +46,25 @@ def defines(**macros: object) -> list[str]:
     return [f"-D{name}={value}" for name, value in macros.items()]
 
 
-class Workshop:
-    """Fetches packages and turns their sources into optimised, CPU-neutral IR."""
+def wave_size(cpu: str) -> int:
+    return 32 if re.match(r"gfx1\d\d\d", cpu) else 64
 
-    def __init__(self, stock: Path, tree: Path, packages: Path) -> None:
+
+def hip_options(clang: Path, cpu: str) -> list[str]:
+    resources = run([clang, "-print-resource-dir"]).strip()
+    return [
+        *("-x", "hip", "--cuda-device-only", f"--offload-arch={cpu}", "-std=c++17"),
+        *("-nogpuinc", "-fuse-cuid=none", "-Wno-missing-template-arg-list-after-template-kw"),
+        *("-isystem", f"{resources}/include/cuda_wrappers", "-include", "__clang_hip_runtime_wrapper.h"),
+        *defines(__HIP_PLATFORM_AMD__=1, __AMDGCN_WAVEFRONT_SIZE=wave_size(cpu)),
+    ]
+
+
+class Workshop:
+    """Fetches packages and turns their sources into optimised IR for any CPU with waves of size `wave`."""
+
+    def __init__(self, stock: Path, tree: Path, packages: Path, wave: int) -> None:
+        self.cpu = FRONT_END_CPUS[wave]
         self.tree = tree
         self.packages = packages
         self.clang = stock / "clang"
@@ -85,18 +99,11 @@ class Workshop:
         return "\n".join(parts)
 
     def opencl(self, source: str, flags: Sequence[str] = (), kernels: str = ".*") -> str:
-        language = ["-x", "cl", "-cl-std=CL1.2", f"--target={TRIPLE}", f"-mcpu={FRONT_END_CPU}"]
+        language = ["-x", "cl", "-cl-std=CL1.2", f"--target={TRIPLE}", f"-mcpu={self.cpu}"]
         return self._compile(source, [*language, *flags], "opencl", kernels)
 
     def hip(self, source: str, flags: Sequence[str] = (), kernels: str = ".*") -> str:
-        resources = run([self.clang, "-print-resource-dir"]).strip()
-        language = [
-            *("-x", "hip", "--cuda-device-only", f"--offload-arch={FRONT_END_CPU}", "-std=c++17"),
-            *("-nogpuinc", "-fuse-cuid=none", "-Wno-missing-template-arg-list-after-template-kw"),
-            *("-isystem", f"{resources}/include/cuda_wrappers", "-include", "__clang_hip_runtime_wrapper.h"),
-            *defines(__HIP_PLATFORM_AMD__=1, __AMDGCN_WAVEFRONT_SIZE=64),
-            f"-I{self.package('libamdhip64-dev')}/usr/include",
-        ]
+        language = [*hip_options(self.clang, self.cpu), f"-I{self.package('libamdhip64-dev')}/usr/include"]
         return self._compile(HIP_SHIM + source, [*language, *flags], "hip", kernels)
 
     def llvm_test(self, name: str, triple: str) -> str:
@@ -107,7 +114,8 @@ class Workshop:
         """Keeps only the kernels whose names match, then optimises, which saves most of the time."""
         libs = self.find("rocm-device-libs", "usr/lib/*/amdgcn/bitcode")
         command: list[str | Path] = [self.clang, *flags, "-nogpulib", "-O3", "-w", "-S", "-emit-llvm"]
-        for lib in (runtime, *DEVICE_LIBS):
+        wave64 = "on" if wave_size(self.cpu) == 64 else "off"
+        for lib in (runtime, *DEVICE_LIBS, f"oclc_wavefrontsize64_{wave64}", f"oclc_isa_version_{self.cpu[3:]}"):
             command += ["-Xclang", "-mlink-builtin-bitcode", "-Xclang", libs / f"{lib}.bc"]
         raw = run([*command, "-Xclang", "-disable-llvm-passes", "-o", "-", "-"], source)
         keep = [name for name in KERNEL.findall(raw) if re.fullmatch(kernels, name)]
@@ -116,4 +124,4 @@ class Workshop:
         # Old device libraries name CPU features, and a mismatch would stop the inliner.
         raw = CPU_ATTRIBUTE.sub("", raw)
         passes = ["-passes=internalize,globaldce,default<O3>", f"-internalize-public-api-list={','.join(keep)}"]
-        return CPU_ATTRIBUTE.sub("", run([self.opt, "-S", f"-mcpu={FRONT_END_CPU}", *passes], raw))
+        return CPU_ATTRIBUTE.sub("", run([self.opt, "-S", f"-mcpu={self.cpu}", *passes], raw))

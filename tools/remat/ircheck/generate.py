@@ -30,6 +30,10 @@ DEBUG_INFO = """\
 MOST_SGPR_ARGUMENTS = 24
 
 
+def table(length: int) -> str:
+    return ", ".join(f"i32 {n * n * 7919}" for n in range(length))
+
+
 class Generator(Statements):
     def join(self, block: str, edges: Sequence[tuple[str, list[Value]]], uniform: bool) -> list[Value]:
         """Starts `block`, with a phi for each value that the edges carry. The first two are the sums."""
@@ -65,6 +69,10 @@ class Generator(Statements):
             del self.values[scope:]
         self.join(end, edges, uniform)
 
+    def repeats(self, uniform: bool, before: str, header: str) -> str:
+        """The condition for another trip round the loop that is entered from the block `before`."""
+        return self.condition(uniform)
+
     def loop(self, size: int, depth: int) -> None:
         uniform = self.rng.random() < 0.65
         header, latch, end = self.fresh("loop"), self.fresh("latch"), self.fresh("exit")
@@ -72,8 +80,8 @@ class Generator(Statements):
         first = [*self.sums, carried]
         again = [Value(self.fresh(), value.dwords, value.uniform) for value in first]
         self.do(f"br label %{header}")
-        scope = len(self.values)
-        carried, = self.join(header, [(self.block, first), (latch, again)], True)
+        scope, before = len(self.values), self.block
+        carried, = self.join(header, [(before, first), (latch, again)], True)
         self.sequence(size - size // 2, depth + 1)
         exits = []
         if self.rng.random() < 0.3:
@@ -92,7 +100,7 @@ class Generator(Statements):
         else:
             self.do(f"{again[2].name} = insertelement {carried}, {again[0]}, i32 1")
         self.sums = again[:2]
-        self.do(f"br i1 {self.condition(uniform)}, label %{header}, label %{end}")
+        self.do(f"br i1 {self.repeats(uniform, before, header)}, label %{header}, label %{end}")
         del self.values[scope:]
         self.join(end, [*exits, (latch, again)], uniform)
 
@@ -169,19 +177,22 @@ class Generator(Statements):
             total = self.let(f"tail {self.call_text(False)}")
         self.do("ret void" if returned == "void" else f"ret i32 {total}")
 
+    def preamble(self) -> str:
+        return PREAMBLE.format(words=table(64), cc=self.callee_cc)
+
     def module(self, size: int) -> str:
         """`size` counts statements."""
         rng = self.rng
         returned = "i32" if self.kind == self.callee_cc else "void"
         self.start("entry")
-        parameters = ", ".join(self.parameters())
+        self.signature = ", ".join(self.parameters())
         self.body(size, returned)
         budget = self.budget() if rng.random() < 2 / 3 else ""
         inputs = NO_INPUTS if rng.random() < 0.6 else ""
         return "\n".join([
             f'target triple = "amdgcn-amd-{"amdpal" if self.is_pal else "amdhsa"}"',
-            PREAMBLE.format(words=", ".join(f"i32 {n * n * 7919}" for n in range(64)), cc=self.callee_cc),
-            f"define {self.kind} {returned} @f({parameters}) #0 {'!dbg !5 ' * bool(self.debug_rng)}{{",
+            self.preamble(),
+            f"define {self.kind} {returned} @f({self.signature}) #0 {'!dbg !5 ' * bool(self.debug_rng)}{{",
             *self.lines, "}",
             f'attributes #0 = {{ nounwind "amdgpu-flat-work-group-size"="1,256" {budget} {inputs} }}',
             "!0 = !{}", *([DEBUG_INFO, *self.variables] if self.debug_rng else []), ""])

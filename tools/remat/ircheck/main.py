@@ -18,9 +18,13 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from ..failure import Failure, add_compiler_options, run_llc, stock_shares
+from .. import cache, stock
+from ..execute import emulator
+from ..failure import Failure, add_compiler_options, run_llc, stock_shares, without_lane_verifier
 from ..process import PROJECT, Error
+from .execute import execute
 from .generate import CPUS, Generator
+from .runnable import RunnableGenerator
 
 # Both are repeated by their weight.
 MODES = ("-O3", "-O3", "-O3", "-O1", "-O3 -global-isel -global-isel-abort=2", "-O3 -enable-new-pm")
@@ -34,6 +38,8 @@ UNUSUAL_OPTIONS = (
     "-enable-subreg-liveness=false", "-split-spill-mode=size", "-enable-ipra", "-join-liveintervals=false",
     "-amdgpu-reload-invariants=false", "-amdgpu-restore-slices=false", "-frame-pointer=all",
     "-pass-remarks-missed=regalloc-remat", "-amdgpu-prealloc-sgpr-spill-vgprs", "-stress-regalloc=24")
+# What an execution can end in that is no finding.
+APART = {"not-executed": "not executed", "stock-wrong": "wrong with stock only"}
 
 
 class Case(NamedTuple):
@@ -55,7 +61,8 @@ def make_case(options: argparse.Namespace, index: int) -> Case:
         arguments += rng.sample(UNUSUAL_OPTIONS, 2)
         if rng.random() < 0.5:
             cpu, target = "gfx900", rng.choice(OTHER_CPUS)
-    return Case(name, [f"-mcpu={target}", *arguments], Generator(name, cpu, debug).module(options.size))
+    generator = RunnableGenerator if options.execute else Generator
+    return Case(name, [f"-mcpu={target}", *arguments], generator(name, cpu, debug).module(options.size))
 
 
 def check_stack_accesses(assembly: str) -> Failure | None:
@@ -68,7 +75,15 @@ def check_stack_accesses(assembly: str) -> Failure | None:
 def compile_case(options: argparse.Namespace, index: int) -> tuple[Case, Failure | None]:
     case = make_case(options, index)
     output = run_llc([*options.llc, *case.arguments], case.ir, "ir")
-    return case, output if isinstance(output, Failure) else check_stack_accesses(output)
+    if isinstance(output, Failure):
+        return case, output
+    if (failure := check_stack_accesses(output)) or not options.execute:
+        return case, failure
+    programs = stock.unpack(cache.root() / "stock")
+    arguments = [word for word in without_lane_verifier(case.arguments) if word != "-verify-machineinstrs"]
+    return case, execute(emulator.Emulator(options.emulator, programs),
+                         [*(options.stock or [str(programs / "llc")]), *arguments], case.ir,
+                         case.arguments[0].removeprefix("-mcpu="), output)
 
 
 def keep(folder: Path, case: Case, failure: Failure) -> None:
@@ -86,6 +101,10 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--size", type=int, default=12, metavar="N", help="statements in each (default: %(default)s)")
     parser.add_argument("--mcpu", type=lambda text: text.split(","), default=CPUS, metavar="LIST",
                         help="default: " + ", ".join(CPUS))
+    parser.add_argument("--execute", action="store_true",
+                        help="write kernels that can run, and compare their results with the unpatched llc's")
+    parser.add_argument("--emulator", type=Path, default=emulator.DEFAULT, metavar="PATH",
+                        help="default: build/bin/emulator")
     parser.add_argument("--flags", type=shlex.split, default=[], metavar="TEXT", help="more options for both llcs")
     parser.add_argument("--unusual", action="store_true",
                         help="add two rare options to each function, and use six more CPUs")
@@ -93,6 +112,8 @@ def parse_options() -> argparse.Namespace:
                         help="where to save failing inputs (default: build/ircheck)")
     parser.add_argument("--show", type=int, metavar="INDEX", help="print that function of the seed, and stop")
     options = parser.parse_args()
+    if options.execute and options.unusual:
+        parser.error("--execute does not go with --unusual")
     if unknown := set(options.mcpu) - set(CPUS):
         parser.error(f"unknown --mcpu: {', '.join(sorted(unknown))}")
     if options.count < 1:
@@ -113,18 +134,26 @@ def main() -> int:
     if isinstance(probe, Failure):
         raise Error(f"llc cannot compile an empty function: {probe.log.strip() or probe.detail}")
 
+    if options.execute:
+        stock.unpack(cache.root() / "stock")
     started = time.monotonic()
     counts: Counter[str] = Counter()
     with ProcessPoolExecutor() as pool:
         for case, failure in pool.map(functools.partial(compile_case, options), range(options.count)):
             if not failure:
                 continue
+            if failure.kind in APART:
+                counts[failure.kind] += 1
+                print(f"{APART[failure.kind]}: {case.name}: {failure.detail}", flush=True)
+                continue
             shared = stock_shares(failure, options.stock, case.arguments, case.ir, "ir")
             counts["shared" if shared else "failed"] += 1
             keep(options.keep / "shared" if shared else options.keep, case, failure)
             print(f"{'stock fails too' if shared else failure.kind}: {case.name}: {failure.detail}", flush=True)
     print(f"ircheck: {'FAIL' if counts['failed'] else 'PASS'} {counts['failed']}/{options.count} failed; "
-          f"{counts['shared']} fail with stock too; {time.monotonic() - started:.0f} s")
-    if counts:
+          f"{counts['shared']} fail with stock too; "
+          + "".join(f"{counts[kind]} {text}; " for kind, text in APART.items() if options.execute)
+          + f"{time.monotonic() - started:.0f} s")
+    if counts["failed"] or counts["shared"]:
         print(f"ircheck: the inputs are in {options.keep}")
     return int(bool(counts["failed"]))

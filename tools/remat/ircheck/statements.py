@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from .builder import CONSTANT, GLOBAL, Builder, vector
+from .builder import CONSTANT, GLOBAL, Builder, Value, vector
 
 # Calling conventions, repeated by their weight.
 KINDS = ("amdgpu_kernel",) * 5 + ("ccc", "ccc", "amdgpu_gfx", "amdgpu_ps", "amdgpu_cs")
 
 
 class Statements(Builder):
+    kinds: tuple[str, ...] = KINDS
+
     def __init__(self, seed: str, cpu: str, debug: bool) -> None:
         super().__init__(seed, debug)
         self.cpu = cpu
-        self.kind = self.rng.choice(KINDS)
+        self.kind = self.rng.choice(self.kinds)
         self.is_cdna = cpu in ("gfx90a", "gfx942", "gfx950")
         self.has_images = cpu not in ("gfx942", "gfx950")
         self.is_pal = self.kind in ("amdgpu_gfx", "amdgpu_ps", "amdgpu_cs")
@@ -35,6 +37,10 @@ class Statements(Builder):
     def statement(self) -> None:
         actions, weights = zip(*self.menu)
         self.rng.choices(actions, weights)[0]()
+
+    def index(self, value: Value, length: int) -> Value:
+        """Makes `value` an index for `length` elements. It need not be in range for code that never runs."""
+        return value
 
     def read_record(self) -> None:
         """Loads adjacent fields of global memory, which llc may merge. Only some are invariant."""
@@ -137,9 +143,10 @@ class Statements(Builder):
             self.keep(self.let(f"insertelement {whole}, {part}, i32 {rng.randrange(whole.dwords)}"),
                       whole.dwords, uniform)
         elif roll < 0.85:
-            self.accumulate(f"i32 {self.let(f'extractelement {whole}, {part}')}", 1, uniform)
+            self.accumulate(f"i32 {self.let(f'extractelement {whole}, {self.index(part, whole.dwords)}')}", 1, uniform)
         else:
-            self.keep(self.let(f"insertelement {whole}, {part}, {self.take(1, True)}"), whole.dwords, uniform)
+            index = self.index(self.take(1, True), whole.dwords)
+            self.keep(self.let(f"insertelement {whole}, {part}, {index}"), whole.dwords, uniform)
 
     def buffer(self) -> None:
         rng = self.rng
@@ -224,5 +231,5 @@ class Statements(Builder):
         self.accumulate(f"i32 {self.let(self.call_text(True))}")
 
     def stack(self) -> None:
-        slot = self.let(f"getelementptr i32, ptr addrspace(5) %frame, {self.take()}")
+        slot = self.let(f"getelementptr i32, ptr addrspace(5) %frame, {self.index(self.take(), 32)}")
         self.do(f"store volatile {self.take()}, ptr addrspace(5) {slot}")

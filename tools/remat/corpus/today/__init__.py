@@ -1,0 +1,1 @@
+"""Today's kernels: vLLM's in Triton, ggml's and rocSOLVER's. Each file is for one CPU."""

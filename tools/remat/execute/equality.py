@@ -1,0 +1,81 @@
+"""Runs two compilers' code for a kernel on the same inputs, and compares what it does, bit by bit."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ..process import Error
+from .codeobject import CodeObject
+from .emulator import Emulator, Run
+from .irtypes import Types
+from .launch import Launch
+
+# In instructions: the longest run that the search keeps, and all of its runs together.
+LONGEST_RUN, SEARCH_BUDGET = 300_000, 2_000_000
+# The other compiler's code may take so many times as long.
+SLACK = 4
+
+
+class Share(NamedTuple):
+    ran: int
+    of: int
+
+    def __str__(self) -> str:
+        return f"{self.ran / self.of:.0%}" if self.of else "-"
+
+
+class Verdict(NamedTuple):
+    kernel: str
+    # Why it was not executed.
+    obstacle: str = ""
+    difference: str = ""
+    inputs: int = 0
+    # Of the new code.
+    code: Share = Share(0, 0)
+    spill_code: Share = Share(0, 0)
+
+
+def find_difference(base: Run, again: Run, new: Run) -> str:
+    """`again` is the base's run with other garbage. What that changes is undefined, and is left out."""
+    if new.failure:
+        return new.failure
+    for address, value in base.memory.items():
+        if again.memory.get(address) == value != (found := new.memory.get(address)):
+            return f"the dword at {address:#x} is {'not written' if found is None else hex(found)}, not {value:#x}"
+    if base.memory.keys() == again.memory.keys() and (extra := new.memory.keys() - base.memory.keys()):
+        return f"it writes to {min(extra):#x} as well"
+    if missing := (base.events & again.events) - new.events:
+        return f"{len(missing)} comparisons or accesses have other operands"
+    return ""
+
+
+def run_both(emulator: Emulator, base: Launch, new: Launch, limit: int,
+             inputs: Sequence[Path]) -> list[tuple[Run, Run, Run]]:
+    return list(zip(emulator.run(base, limit, 1, inputs), emulator.run(base, limit, 0, inputs),
+                    emulator.run(new, SLACK * limit, 2, inputs)))
+
+
+def compare_kernel(emulator: Emulator, types: Types, kernel: str, base: CodeObject, new: CodeObject,
+                   budget: int = SEARCH_BUDGET) -> Verdict:
+    try:
+        launch = Launch(base, kernel)
+        launch.invent_arguments(types)
+    except Error as error:
+        return Verdict(kernel, obstacle=str(error))
+    inputs, rejections = emulator.search(launch, LONGEST_RUN, budget)
+    if not inputs:
+        return Verdict(kernel, obstacle=f"no input was found: {rejections.most_common(1)[0][0]}")
+
+    runs = run_both(emulator, launch, launch.with_code(new), LONGEST_RUN, inputs)
+    differences = [text for triple in runs if (text := find_difference(*triple))]
+    if lacking := [text for text in differences if text.startswith("the emulator lacks")]:
+        return Verdict(kernel, obstacle=lacking[0])
+    reached = set().union(*(triple[2].reached for triple in runs))
+    # The kernel, and each function that it has called.
+    extents = [extent for name in new.functions if (extent := new.extent(name)).start in reached]
+    code = {address for extent in extents for address in new.addresses.intersection(extent)}
+    spill_code = code & new.spill_code.keys()
+    return Verdict(kernel, "", "".join(differences[:1]), len(inputs), Share(len(code & reached), len(code)),
+                   Share(len(spill_code & reached), len(spill_code)))

@@ -1,0 +1,37 @@
+"""Executes a random kernel, as an unpatched llc and ours compile it."""
+
+from __future__ import annotations
+
+import re
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..execute.emulator import Emulator
+from ..execute.equality import compare_kernel
+from ..execute.irtypes import Types
+from ..failure import Failure, run_llc
+
+# In instructions. A random kernel has few paths.
+SEARCH_BUDGET = 50_000
+REGISTER_BUDGET = re.compile(r'"amdgpu-(num-[sv]gpr|waves-per-eu)"="[^"]*"')
+
+
+def execute(emulator: Emulator, stock: Sequence[str], ir: str, cpu: str, assembly: str) -> Failure | None:
+    """`assembly` is ours. Stock LLVM has faults of its own under a small budget, so it gets a second try without."""
+    with tempfile.TemporaryDirectory() as scratch:
+        new = emulator.link(assembly, cpu, Path(scratch, "new"))
+        first = None
+        for text in dict.fromkeys((ir, REGISTER_BUDGET.sub("", ir))):
+            if isinstance(output := run_llc(stock, text, "ir"), Failure):
+                first = first or Failure("not-executed", f"the unpatched llc fails: {output.detail}", output.log)
+                continue
+            base = emulator.link(output, cpu, Path(scratch, "base"))
+            verdict = compare_kernel(emulator, Types(ir), base.kernels[0], base, new, SEARCH_BUDGET)
+            if verdict.obstacle:
+                first = first or Failure("not-executed", verdict.obstacle, output)
+            elif verdict.difference:
+                first = Failure("different", verdict.difference, assembly)
+            else:
+                return first._replace(kind="stock-wrong") if first and first.kind == "different" else None
+        return first
