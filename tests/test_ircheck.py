@@ -46,6 +46,7 @@ class StockTest(unittest.TestCase):
     def test_the_same_failure_is_shared(self):
         self.assertTrue(self.shares(FULL, FULL))
         self.assertTrue(self.shares(BAD, BAD))
+        self.assertTrue(self.shares("error: illegal copy", f"{FULL}\nerror: illegal copy"))
 
     def test_another_failure_is_not(self):
         self.assertFalse(self.shares(FULL, BAD))

@@ -76,5 +76,7 @@ def stock_shares(failure: Failure, llc: Sequence[str] | None, arguments: Sequenc
         raise Error(f"the unpatched llc rejects its options: {other.log.strip()}")
     if failure.kind != "crash":
         return failure.kind == other.kind and (failure.kind == "no-registers" or failure.detail == other.detail)
+    if (reported := re.search("error: .*", failure.detail)) and reported[0] in other.log:
+        return True
     # Without assertions, it gets past ours and fails later, if at all.
     return other.kind != "no-registers" if re.search("Assertion|UNREACHABLE", failure.log) else other.kind == "crash"
