@@ -4,6 +4,7 @@
 
 #include "Fault.h"
 #include "Instruction.h"
+#include <algorithm>
 #include <cstdio>
 
 namespace {
@@ -41,6 +42,7 @@ struct Product {
   Element A, B, Sum;
   /// On gfx11 a 16-bit sum takes one half of a dword.
   bool SumInHighHalf = false;
+  bool Saturates = false;
   /// D, A, B and C.
   std::vector<Operand> Ops;
 
@@ -107,6 +109,8 @@ void Product::operator()(Wave &W) const {
       double Total = readValue(W, Ops[3], Sum, At);
       for (unsigned Depth = 0; Depth != K; ++Depth)
         Total += Rows[I / N * K + Depth] * Columns[I % N * K + Depth];
+      if (Saturates)
+        Total = std::clamp<double>(Total, INT32_MIN, INT32_MAX);
       Results.emplace_back(At, Sum.encode(Total));
     }
   }
@@ -164,6 +168,7 @@ bool decodeMatrix(const Decoding &D) {
   if (Types[0].starts_with("iu")) {
     P.A.IsSigned = S.getList("neg_lo") & 1;
     P.B.IsSigned = S.getList("neg_lo") & 2;
+    P.Saturates = S.has("clamp");
   }
   if (GPU.Chip == Target::GFX1100 && P.Sum.Bits == 16)
     P.SumInHighHalf = S.getList("op_sel") & 4;
