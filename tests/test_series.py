@@ -85,6 +85,13 @@ class SeriesTest(FolderTest):
         write(self.project / "llvm/lib/Stray.cpp", "")
         self.assert_refused(self.apply, "no patch accounts for llvm/lib/Stray.cpp")
 
+    def test_leftovers_of_a_merge_are_ignored_and_kept(self):
+        stray = self.new.with_name("New.cpp.orig")
+        write(stray, "old\n")
+        self.assertTrue(self.apply())
+        self.assertFalse(self.save())
+        self.assertTrue(stray.exists())
+
     def test_missing_file(self):
         self.new.unlink()
         self.assert_refused(self.apply, "adds llvm/lib/New.cpp, which does not exist")
@@ -121,6 +128,20 @@ class SeriesTest(FolderTest):
         self.apply()
         write(self.new, "edited in the project\n")
         self.assert_refused(self.save, "would overwrite that. They differ in: llvm/lib/New.cpp")
+
+    def test_save_from_another_branch(self):
+        self.apply()
+        for switch in (["--create", "other"], ["--detach"]):
+            git(self.tree, "switch", *switch, "HEAD^")
+            write(self.old, "mine\n")
+            commit(self.tree, "Something else")
+            self.assert_refused(self.save, "lacks patches of the series")
+
+    def test_save_a_renamed_patch(self):
+        self.apply()
+        git(self.tree, "commit", "--amend", "--message", "Count to three")
+        self.assertTrue(self.save())
+        self.assertEqual([path.name for path in self.project.glob("patches/*")], ["0001-count-to-three.patch"])
 
     def test_save_wants_a_new_file_whole(self):
         self.apply()

@@ -1,11 +1,12 @@
 """Exporting the series, and applying it to somebody else's checkout."""
 
+import re
 import shutil
 
-from support import FolderTest, commit, git, write, write_llvm
+from support import EDIT, FolderTest, commit, git, write, write_llvm
 
 from remat import downstream, export, parts, series
-from remat.process import Error
+from remat.process import PROJECT, Error
 
 LINES = [f"line {n}\n" for n in range(1, 21)]
 PARTS = """\
@@ -13,7 +14,7 @@ PARTS = """\
 first = Edit line 10
 summary = It comes first.
 [second]
-first = Add a file
+first = [AMDGPU] Add a file
 needs = first
 summary = It comes second.
 [apart]
@@ -39,7 +40,7 @@ class ShippingTest(FolderTest):
 
         series.apply(self.project, self.reference)
         for path, text, message in (("lib/Old.cpp", edited({10: "ten\n"}), "Edit line 10"),
-                                    ("lib/New.cpp", "new\n", "Add a file"),
+                                    ("lib/New.cpp", "new\n", "[AMDGPU] Add a file"),
                                     ("test/old.ll", "; CHECK: b\n", "Edit the test")):
             write(self.reference / "llvm" / path, text)
             commit(self.reference, message)
@@ -75,8 +76,19 @@ class ExportTest(ShippingTest):
 
     def test_git_am_gives_the_same_tree(self):
         git(self.reference, "config", "diff.noprefix", "true")
-        git(self.tree, "am", *(path for path in self.export() if path.suffix == ".patch"))
+        git(self.reference, "config", "diff.context", "0")
+        documented = re.search(r"git -C \S+ (am .*?) *\"\$PWD", (PROJECT / "docs/downstream.md").read_text())[1]
+        git(self.tree, *documented.split(), *(path for path in self.export() if path.suffix == ".patch"))
         self.assert_is_the_series()
+        self.assertEqual(git(self.tree, "log", "--format=%s"), git(self.reference, "log", "--format=%s"))
+
+    def test_damaged_record(self):
+        files = self.export()
+        for text in ("{", "7"):
+            write(self.folder / "out.json", text)
+            with self.assertRaisesRegex(Error, "out.json, the record of the last export, is damaged"):
+                self.export()
+        self.assertEqual(sorted((self.folder / "out").iterdir()), files)
 
     def test_cover_letter(self):
         cover = self.export()[0].read_text()
@@ -95,9 +107,16 @@ class ExportTest(ShippingTest):
 
 class DownstreamTest(ShippingTest):
     def apply(self, *names, branch="ours"):
-        chosen = parts.select(parts.read(self.project), names or ["second", "apart"])
+        all_parts = parts.read(self.project)
+        chosen = parts.select(all_parts, names or ["second", "apart"])
         return downstream.apply([patch for part in chosen for patch in part.patches], self.tree, branch,
-                                downstream.reference_versions(self.project, lambda: self.reference))
+                                downstream.reference_versions(self.project, lambda: self.reference),
+                                [patch for part in all_parts for patch in part.patches])
+
+    def add_patch(self, path, text):
+        write(self.reference / path, text)
+        commit(self.reference, "Edit once more")
+        series.save(self.project, self.reference)
 
     def state(self):
         return (git(self.tree, "for-each-ref"), git(self.tree, "status", "--porcelain", "--branch"),
@@ -165,6 +184,33 @@ class DownstreamTest(ShippingTest):
             before = self.state()
             self.assertIn("already", self.apply())
             self.assertEqual(self.state(), before)
+
+    def test_second_run_after_a_squash(self):
+        self.add_patch("llvm/lib/Old.cpp", edited({10: "TEN\n"}))
+        self.apply()
+        git(self.tree, "reset", "--soft", "main")
+        commit(self.tree, "All of it")
+        before = self.state()
+        self.assertIn("already", self.apply(branch="again"))
+        self.assertIn("already", self.apply("first", branch="again"))
+        self.assertEqual(self.state(), before)
+
+    def test_patch_that_undoes_part_of_an_earlier_one(self):
+        write(self.reference / "llvm/lib/Old.cpp", edited({2: "two\n", 10: "ten\n", 19: "nineteen\n"}))
+        commit(self.reference, "Edit two more lines")
+        self.add_patch("llvm/lib/Old.cpp", edited({2: "two\n", 10: "ten\n"}))
+        self.assertIn("Applied 5 patches", self.apply())
+        self.assert_is_the_series()
+
+    def test_tree_without_gn(self):
+        write(self.project / "patches/0004-gn.patch", EDIT.replace("Adds: llvm/lib/New.cpp", "").replace(
+            "llvm/lib/Old.cpp", "llvm/utils/gn/BUILD.gn"))
+        self.assertIn("Applied 3 patches", self.apply())
+        self.assert_is_the_series()
+
+    def test_branch_name_is_a_folder_of_branches(self):
+        git(self.tree, "branch", "ours/v2")
+        self.assert_refused("'refs/heads/ours/v2' exists")
 
     def test_branch_name_is_taken(self):
         git(self.tree, "branch", "ours")

@@ -7,6 +7,7 @@ not apply as it is gets a three-way merge, for which LLVM's own source is fetche
 from __future__ import annotations
 
 import argparse
+import contextlib
 import functools
 import hashlib
 import re
@@ -23,6 +24,8 @@ from .process import PROJECT, Error, notice, run
 TRAILER = "Remat-Slices-Patch"
 # How far back to look for patches that are applied already.
 HISTORY = 10000
+# A second build system, which many trees leave out.
+OPTIONAL = "llvm/utils/gn/"
 # Gives a file before and after a patch, on the LLVM that the series is for.
 Versions = Callable[[Patch, str], "tuple[bytes, bytes]"]
 
@@ -97,6 +100,8 @@ def commit_patch(index: Git, patch: Patch, parent: str, versions: Versions) -> s
                 new = merge(path, yours, b"", patch.added[path]) if blob else patch.added[path]
             elif blob:
                 new = apply_diff(path, yours, diffs[path]) or merge(path, yours, *versions(patch, path))
+            elif path.startswith(OPTIONAL):
+                continue
             else:
                 raise Conflict(f"{path}, which the checkout does not have")
         except Conflict as error:
@@ -114,8 +119,33 @@ def commit_patch(index: Git, patch: Patch, parent: str, versions: Versions) -> s
     return index.commit_tree(tree, f"{patch.message}\n{TRAILER}: {patch_id(patch)}\n", parent)
 
 
-def apply(patches: Sequence[Patch], checkout: Path, branch: str, versions: Versions) -> str:
-    """Returns what happened."""
+def revertible(index: Git, patches: Sequence[Patch]) -> set[str]:
+    """Takes the patches out of `index`, last first, and names those that it had, in whatever commits."""
+    found = set()
+    for patch in reversed(patches):
+        has_files = all(index.optional("rev-parse", "--verify", f":{path}")
+                        == index("hash-object", "--stdin", stdin=content) for path, content in patch.added.items())
+        with contextlib.suppress(Error):
+            if has_files:
+                index("apply", "--cached", "--reverse", "--allow-empty", "--whitespace=nowarn",
+                      f"--exclude={OPTIONAL}*", stdin=patch.diff + patch.generated_diff)
+                found.add(patch.name)
+    return found
+
+
+def switch_to_new_branch(git: Git, branch: str, commit: str) -> None:
+    # git switch --create changes the files before it finds that it cannot make the branch.
+    git("branch", branch, commit)
+    try:
+        git("switch", "--no-overwrite-ignore", branch)
+    except Error:
+        git("branch", "--delete", "--force", branch)
+        raise
+
+
+def apply(patches: Sequence[Patch], checkout: Path, branch: str, versions: Versions,
+          whole_series: Sequence[Patch] = ()) -> str:
+    """Returns what happened. The other patches of `whole_series` may be in the checkout too."""
     git = Git(checkout)
     if not git.is_root():
         raise Error(f"{checkout} is not the top of a git checkout")
@@ -131,8 +161,12 @@ def apply(patches: Sequence[Patch], checkout: Path, branch: str, versions: Versi
     with tempfile.TemporaryDirectory() as scratch:
         index = Git(checkout, {"GIT_INDEX_FILE": f"{scratch}/index"})
         index("read-tree", start)
+        present = revertible(index, whole_series or patches)
+        index("read-tree", start)
         for patch in patches:
-            if patch_id(patch) not in applied:
+            # A patch that undoes part of an earlier one looks present until that one is applied.
+            is_present = patch.name in present and not git("diff-tree", "-r", start, head, "--", *patch.diffs_by_file())
+            if patch_id(patch) not in applied and not is_present:
                 head = commit_patch(index, patch, head, versions)
     if head == start:
         return f"{checkout} has these patches already"
@@ -141,17 +175,15 @@ def apply(patches: Sequence[Patch], checkout: Path, branch: str, versions: Versi
         if existing != git("rev-parse", f"{head}^{{tree}}"):
             raise Error(f"{checkout} has a branch '{branch}' with other contents; name a new one with --branch")
         return f"The branch '{branch}' of {checkout} has these patches already"
-    git("switch", "--no-overwrite-ignore", "--create", branch, head)
+    switch_to_new_branch(git, branch, head)
     return f"Applied {git('rev-list', '--count', f'{start}..{head}')} patches to {checkout} on the branch '{branch}'"
 
 
 def main() -> None:
-    all_parts = parts.read(PROJECT)
-    names = [part.name for part in all_parts]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("checkout", type=Path, help="the top of an llvm-project git checkout")
-    parser.add_argument("--parts", type=lambda text: re.split(r"[,\s]+", text.strip()), default=names,
-                        metavar="LIST", help=f"each with the parts that it needs (default: {','.join(names)})")
+    parser.add_argument("--parts", type=lambda text: re.split(r"[,\s]+", text.strip()), metavar="LIST",
+                        help=f"parts from {parts.INDEX}, each with those that it needs (default: all)")
     parser.add_argument("--branch", default="remat-slices", metavar="NAME", help="default: %(default)s")
     cache.add_source_option(parser)
     args = parser.parse_args()
@@ -161,7 +193,8 @@ def main() -> None:
         with cache.open_workspace(args.source) as workspace:
             return workspace.tree
 
-    chosen = parts.select(all_parts, args.parts)
+    all_parts = parts.read(PROJECT)
+    chosen = parts.select(all_parts, args.parts) if args.parts else all_parts
     notice(f"Parts: {', '.join(part.name for part in chosen)}")
     notice(apply([patch for part in chosen for patch in part.patches], args.checkout.resolve(), args.branch,
-                 reference_versions(PROJECT, get_tree)))
+                 reference_versions(PROJECT, get_tree), [patch for part in all_parts for patch in part.patches]))

@@ -26,7 +26,8 @@ All figures in it are static counts; nothing was timed on a GPU."""
 COVER = "0000-cover-letter.txt"
 # Whatever the user's git configuration says, these are plain patches.
 FORMAT = ("-c", "diff.noprefix=false", "format-patch", "--quiet", "--cover-letter", "--numbered", "--full-index",
-          "--no-signature", "--no-thread", "--no-attach", "--no-base", "--no-renames", "--suffix=.patch")
+          "--unified=3", "--no-signature", "--no-thread", "--no-attach", "--no-base", "--no-renames",
+          "--subject-prefix=PATCH", "--suffix=.patch")
 
 
 def blurb(all_parts: Sequence[Part]) -> str:
@@ -56,7 +57,11 @@ def format_patches(project: Path, tree: Path) -> dict[str, bytes]:
 def export(project: Path, tree: Path, out: Path) -> int:
     """Replaces what an earlier export wrote to `out`, and returns the number of patches."""
     record = out.with_name(out.name + ".json")
-    written = json.loads(record.read_text()) if record.exists() else {}
+    try:
+        written = dict(json.loads(record.read_bytes())) if record.exists() else {}
+    except (ValueError, TypeError):
+        raise Error(f"{record}, the record of the last export, is damaged. "
+                    f"Move any edits out of {out}, and delete both.") from None
     old = sorted(out.iterdir()) if out.exists() else []
     if edited := [p.name for p in old if not p.is_file() or written.get(p.name) != source.file_digest(p)]:
         raise Error(f"{out} has files that were edited or added since the last export: "

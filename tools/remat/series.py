@@ -1,8 +1,8 @@
 """Applies the series to an LLVM git tree as commits, and writes those commits back.
 
 The tree remembers, in its git configuration, the commit below the series, the commit that was last
-applied or saved, and a digest of the project's files at that time. Comparing with these tells which
-side holds work that the other lacks, and neither command overwrites such work.
+applied or saved with its branch, and a digest of the project's files at that time. Comparing with these
+tells which side holds work that the other lacks, and neither command overwrites such work.
 """
 
 from __future__ import annotations
@@ -88,7 +88,7 @@ def apply(project: Path, tree: Path) -> bool:
 
     head = make_commits(git, base, patches.parse(files))[-1]
     git("reset", "--keep", head)
-    remember(git, base=base, head=head, digest=patches.digest(files))
+    remember(git, base=base, head=head, branch=git("branch", "--show-current"), digest=patches.digest(files))
     return True
 
 
@@ -124,6 +124,18 @@ def read_commit(git: Git, commit: str, number: int, owners: dict[str, str]) -> P
     return Patch(patches.patch_name(number, message), message, added, written, generated)
 
 
+def holds_series(git: Git, base: str) -> bool:
+    """Whether HEAD continues or rewrites what was last applied or saved."""
+    last = recall(git, "head") or base
+    if git.optional("merge-base", "--is-ancestor", last, "HEAD") is not None:
+        return True
+    if recall(git, "branch") == git("branch", "--show-current") != "":
+        return True
+    # Elsewhere, a missing patch is no sign that the user wants it gone.
+    before, after = (set(git("log", "--format=%s", f"{base}..{tip}").splitlines()) for tip in (last, "HEAD"))
+    return before <= after
+
+
 def save(project: Path, tree: Path) -> bool:
     """Returns whether the project changed."""
     git = open_clean(tree)
@@ -137,6 +149,9 @@ def save(project: Path, tree: Path) -> bool:
     commits = git("rev-list", "--reverse", f"{base}..HEAD").split()
     if not commits:
         raise Error(f"{tree} has no commits on top of LLVM; saving would empty the series")
+    if not holds_series(git, base):
+        raise Error(f"{tree} lacks patches of the series, and is not on a branch that it was applied to or saved "
+                    "from. Switch back. To drop or rename patches, first save the whole series from a branch.")
     new = patches.serialize([read_commit(git, commit, number, owners)
                              for number, commit in enumerate(commits, 1)])
     old = patches.read_files(project)
@@ -151,7 +166,7 @@ def save(project: Path, tree: Path) -> bool:
         if old.get(path) != content:
             (project / path).parent.mkdir(parents=True, exist_ok=True)
             (project / path).write_bytes(content)
-    remember(git, head=git("rev-parse", "HEAD"), digest=patches.digest(new))
+    remember(git, head=git("rev-parse", "HEAD"), branch=git("branch", "--show-current"), digest=patches.digest(new))
     return old != new
 
 
