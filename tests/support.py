@@ -9,12 +9,13 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tools"))
 
 EDIT = """\
-Edit the spiller
+From 0000000000000000000000000000000000000000 Mon Sep 17 00:00:00 2001
+Subject: [PATCH] Edit the spiller
 
 It needed it.
-
-Adds: llvm/lib/New.cpp
 ---
+diff --git a/llvm/lib/New.cpp b/llvm/lib/New.cpp
+new file mode 100644
 diff --git a/llvm/lib/Old.cpp b/llvm/lib/Old.cpp
 --- a/llvm/lib/Old.cpp
 +++ b/llvm/lib/Old.cpp

@@ -112,7 +112,8 @@ class SeriesTest(FolderTest):
         self.assertTrue(self.save())
 
         written = (self.project / "patches/0002-count-to-four.patch").read_text()
-        self.assertIn("Adds: llvm/test/new.mir\n---\n", written)
+        self.assertIn("Subject: [PATCH] [AMDGPU] Count to four\n", written)
+        self.assertIn("b/llvm/test/new.mir\nnew file mode 100644\ndiff", written)
         self.assertIn("+four", written)
         self.assertNotIn("CHECK", written)
         self.assertRegex((self.project / "patches/generated/0002-count-to-four.patch").read_text(),
@@ -143,11 +144,47 @@ class SeriesTest(FolderTest):
         self.assertTrue(self.save())
         self.assertEqual([path.name for path in self.project.glob("patches/*")], ["0001-count-to-three.patch"])
 
-    def test_save_wants_a_new_file_whole(self):
+    def edit_our_file_in_a_second_patch(self):
+        write(self.new, "a\nb\nc\nd\ne\nf")
         self.apply()
-        write(self.tree / "llvm/lib/New.cpp", "fixed\n")
-        commit(self.tree, "Fix it")
+        write(self.tree / "llvm/lib/New.cpp", "a\nb\nc\nd\ne\nlast")
+        commit(self.tree, "Edit our file")
+        self.save()
+
+    def test_a_patch_edits_a_file_that_an_earlier_one_adds(self):
+        self.edit_our_file_in_a_second_patch()
+        self.assertEqual(self.new.read_text(), "a\nb\nc\nd\ne\nlast")
+        write(self.new, "first\nb\nc\nd\ne\nlast")
+        self.assertTrue(self.apply())
+        self.assertEqual(git(self.tree, "show", "HEAD^:llvm/lib/New.cpp"), "first\nb\nc\nd\ne\nf")
+        self.assertEqual(git(self.tree, "show", "HEAD:llvm/lib/New.cpp"), self.new.read_text())
+
+    def test_edit_of_a_line_that_a_later_patch_writes(self):
+        self.edit_our_file_in_a_second_patch()
+        write(self.new, "a\nb\nc\nd\ne\nmine")
+        self.assert_refused(self.apply, "New.cpp differs from what patches/0002-edit-our-file.patch leaves")
+
+    def test_save_a_file_that_is_added_and_deleted(self):
+        self.apply()
+        (self.tree / "llvm/lib/New.cpp").unlink()
+        commit(self.tree, "Delete it")
         self.assert_refused(self.save, "which 'Edit the spiller' adds")
+
+    def test_a_file_from_git_format_patch(self):
+        self.apply()
+        message = "[AMDGPU] Größe: a subject that is so long that git format-patch has to fold it\n\nFür alle."
+        write(self.old, "four\n")
+        write(self.tree / "llvm/lib/Other.cpp", "other\n")
+        commit(self.tree, message)
+        tree = git(self.tree, "rev-parse", "HEAD^{tree}")
+        git(self.tree, "format-patch", "--start-number=2", "-1", "-o", self.patch.parent)
+        git(self.tree, "reset", "--keep", "HEAD^")
+        self.apply()
+        self.assertEqual(git(self.tree, "show", "-s", "--format=%T %B"), f"{tree} {message}")
+
+    def test_patch_without_a_subject(self):
+        write(self.patch, EDIT.replace("Subject: ", ""))
+        self.assert_refused(self.apply, "does not start with the headers of a mail")
 
     def test_save_wants_fixups_squashed(self):
         self.apply()

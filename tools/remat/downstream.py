@@ -9,34 +9,43 @@ from __future__ import annotations
 import argparse
 import contextlib
 import functools
-import hashlib
 import re
-import subprocess
+import shlex
 import tempfile
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from . import cache, parts, series, source
+from . import cache, merging, parts, series, source
 from .git import Git
-from .patches import Patch
-from .process import PROJECT, Error, notice, run
+from .merging import Conflict, Versions
+from .patches import Patch, mail, split_diff
+from .process import PROJECT, Error, notice
 
 TRAILER = "Remat-Slices-Patch"
 # How far back to look for patches that are applied already.
 HISTORY = 10000
 # A second build system, which many trees leave out.
 OPTIONAL = "llvm/utils/gn/"
-# Gives a file before and after a patch, on the LLVM that the series is for.
-Versions = Callable[[Patch, str], "tuple[bytes, bytes]"]
 
 
-class Conflict(Error):
-    """Says where."""
+def patch_id(git: Git, patch: Patch) -> str:
+    """A merge changes a commit's own patch id, so the trailer keeps the original's."""
+    return git("patch-id", "--stable", stdin=b"".join(patch.all_diffs().values())).partition(" ")[0]
 
 
-def patch_id(patch: Patch) -> str:
-    changes = (patch.diff, patch.generated_diff, sorted(patch.added.items()))
-    return hashlib.sha256(repr(changes).encode()).hexdigest()[:16]
+def message(git: Git, patch: Patch) -> str:
+    return git("interpret-trailers", "--where=end", f"--trailer={TRAILER}: {patch_id(git, patch)}",
+               stdin=patch.message.encode()) + "\n"
+
+
+def fit(git: Git, patches: Sequence[Patch], generated: bool) -> list[Patch]:
+    """Takes out the changes that the checkout has no use for."""
+    optional = git("ls-files", "--", OPTIONAL).splitlines()
+    return [replace(patch, generated_diff=patch.generated_diff * generated,
+                    diff=b"".join(diff for path, diff in split_diff(patch.diff).items()
+                                  if path in optional or not path.startswith(OPTIONAL)))
+            for patch in patches]
 
 
 def reference_versions(project: Path, get_tree: Callable[[], Path]) -> Versions:
@@ -55,81 +64,22 @@ def reference_versions(project: Path, get_tree: Callable[[], Path]) -> Versions:
     return versions
 
 
-def apply_diff(path: str, content: bytes, diff: bytes) -> bytes | None:
-    """Returns None if the diff does not apply as it is."""
-    with tempfile.TemporaryDirectory() as scratch:
-        file = Path(scratch, path)
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(content)
-        try:
-            run(["git", "-c", "core.autocrlf=false", "apply", "--whitespace=nowarn"], diff, Path(scratch),
-                {"GIT_CEILING_DIRECTORIES": str(Path(scratch).parent)})
-        except Error:
-            return None
-        return file.read_bytes()
-
-
-def merge(path: str, yours: bytes, before: bytes, after: bytes) -> bytes:
-    with tempfile.TemporaryDirectory() as scratch:
-        for name, content in (("yours", yours), ("LLVM", before), ("patch", after)):
-            Path(scratch, name).write_bytes(content)
-        done = subprocess.run(["git", "merge-file", "-p", "--diff3", "yours", "LLVM", "patch"],
-                              cwd=scratch, capture_output=True)
-    if not done.returncode:
-        return done.stdout
-    conflict = re.search(rb"(?ms)^<{7} yours$.*?^>{7} patch$", done.stdout)
-    if not conflict:
-        raise Error(f"{path}: {done.stderr.decode(errors='replace').strip()}")
-    # Git counts the conflicts in its exit status.
-    line = done.stdout.count(b"\n", 0, conflict.start()) + 1
-    others = f", and {done.returncode - 1} more in this file" if done.returncode > 1 else ""
-    raise Conflict(f"{path}, near line {line}{others}:\n{conflict[0].decode(errors='replace')[:2000]}")
-
-
 def commit_patch(index: Git, patch: Patch, parent: str, versions: Versions) -> str:
     """Returns `parent` if it has the patch's changes already."""
-    diffs = patch.diffs_by_file()
-    conflicts = []
-    for path in (*diffs, *patch.added):
-        mode, blob = (index("ls-files", "--stage", "--", path).split() or ["100644", ""])[:2]
-        stored = index.raw("cat-file", "blob", blob) if blob else b""
-        has_crlf = 0 < stored.count(b"\n") == stored.count(b"\r\n")
-        yours = stored.replace(b"\r\n", b"\n") if has_crlf else stored
-        try:
-            if path in patch.added:
-                new = merge(path, yours, b"", patch.added[path]) if blob else patch.added[path]
-            elif blob:
-                new = apply_diff(path, yours, diffs[path]) or merge(path, yours, *versions(patch, path))
-            elif path.startswith(OPTIONAL):
-                continue
-            else:
-                raise Conflict(f"{path}, which the checkout does not have")
-        except Conflict as error:
-            conflicts.append(f"in {error}")
-            continue
-        blob = index("hash-object", "-w", "--stdin", stdin=new.replace(b"\n", b"\r\n") if has_crlf else new)
-        index("update-index", "--add", "--cacheinfo", f"{mode},{blob},{path}")
-    if conflicts:
-        raise Error("\n".join([f"patches/{patch.name} ('{patch.subject}') conflicts", *conflicts,
-                               f"{index.tree} is unchanged."]))
-
+    merging.apply(index, patch, versions)
     tree = index("write-tree")
     if tree == index("rev-parse", f"{parent}^{{tree}}"):
         return parent
-    return index.commit_tree(tree, f"{patch.message}\n{TRAILER}: {patch_id(patch)}\n", parent)
+    return index.commit_tree(tree, message(index, patch), parent)
 
 
 def revertible(index: Git, patches: Sequence[Patch]) -> set[str]:
     """Takes the patches out of `index`, last first, and names those that it had, in whatever commits."""
     found = set()
     for patch in reversed(patches):
-        has_files = all(index.optional("rev-parse", "--verify", f":{path}")
-                        == index("hash-object", "--stdin", stdin=content) for path, content in patch.added.items())
         with contextlib.suppress(Error):
-            if has_files:
-                index("apply", "--cached", "--reverse", "--allow-empty", "--whitespace=nowarn",
-                      f"--exclude={OPTIONAL}*", stdin=patch.diff + patch.generated_diff)
-                found.add(patch.name)
+            index(*merging.APPLY, "--cached", "--reverse", stdin=b"".join(patch.all_diffs().values()))
+            found.add(patch.name)
     return found
 
 
@@ -143,9 +93,24 @@ def switch_to_new_branch(git: Git, branch: str, commit: str) -> None:
         raise
 
 
-def apply(patches: Sequence[Patch], checkout: Path, branch: str, versions: Versions,
-          whole_series: Sequence[Patch] = ()) -> str:
-    """Returns what happened. The other patches of `whole_series` may be in the checkout too."""
+def hand_over(git: Git, patches: Sequence[Patch], versions: Versions, branch: str, head: str, problem: str) -> str:
+    """Starts `git am` on a new branch at `head`, so that the user can go on with git alone."""
+    git = git.with_identity()
+    author = git("var", "GIT_AUTHOR_IDENT").rpartition(">")[0]
+    headers = f"From: {author}>\nContent-Type: text/plain; charset=UTF-8\n"
+    mails = b"".join(mail(message(git, patch), merging.mergeable_diff(git, patch, versions), headers)
+                     for patch in patches)
+    switch_to_new_branch(git, branch, head)
+    try:
+        git("am", "--3way", "--keep-non-patch", "--whitespace=nowarn", stdin=mails)
+    except Error:
+        raise Error(f"{problem}The branch '{branch}' has the patches before it. Resolve it in {git.tree}, "
+                    "'git add' the files, and run 'git am --continue' for the rest.") from None
+    # Unlike git apply, git am follows a file that was renamed.
+    return f"Applied the patches to {git.tree} on the branch '{branch}'"
+
+
+def open_checkout(checkout: Path, branch: str) -> Git:
     git = Git(checkout)
     if not git.is_root():
         raise Error(f"{checkout} is not the top of a git checkout")
@@ -155,7 +120,16 @@ def apply(patches: Sequence[Patch], checkout: Path, branch: str, versions: Versi
         raise Error(f"{checkout} has uncommitted changes; commit or stash them:\n{changes}")
     if git.optional("check-ref-format", "--branch", branch) is None:
         raise Error(f"'{branch}' is not a valid branch name")
+    if (checkout / git("rev-parse", "--git-path", "rebase-apply")).exists():
+        raise Error(f"{checkout} is in the middle of 'git am'; finish that first, or abort it")
+    return git
 
+
+def apply(patches: Sequence[Patch], checkout: Path, branch: str, versions: Versions,
+          whole_series: Sequence[Patch] = (), generated: bool = True, stop_at_conflict: bool = False) -> str:
+    """Returns what happened. The other patches of `whole_series` may be in the checkout too."""
+    git = open_checkout(checkout, branch)
+    patches, whole_series = fit(git, patches, generated), fit(git, whole_series, generated)
     start = head = git("rev-parse", "HEAD")
     applied = git("log", f"-{HISTORY}", f"--format=%(trailers:key={TRAILER},valueonly)").split()
     with tempfile.TemporaryDirectory() as scratch:
@@ -163,11 +137,18 @@ def apply(patches: Sequence[Patch], checkout: Path, branch: str, versions: Versi
         index("read-tree", start)
         present = revertible(index, whole_series or patches)
         index("read-tree", start)
-        for patch in patches:
+        pending = [patch for patch in patches if patch.all_diffs() and patch_id(git, patch) not in applied]
+        for number, patch in enumerate(pending):
             # A patch that undoes part of an earlier one looks present until that one is applied.
-            is_present = patch.name in present and not git("diff-tree", "-r", start, head, "--", *patch.diffs_by_file())
-            if patch_id(patch) not in applied and not is_present:
+            if patch.name in present and not git("diff-tree", "-r", start, head, "--", *patch.all_diffs()):
+                continue
+            try:
                 head = commit_patch(index, patch, head, versions)
+            except Conflict as conflict:
+                problem = f"patches/{patch.name} ('{patch.subject}') conflicts\n{conflict}\n"
+                if not stop_at_conflict:
+                    raise Error(f"{problem}{checkout} is unchanged. See --stop-at-conflict.") from None
+                return hand_over(git, pending[number:], versions, branch, head, problem)
     if head == start:
         return f"{checkout} has these patches already"
 
@@ -179,12 +160,23 @@ def apply(patches: Sequence[Patch], checkout: Path, branch: str, versions: Versi
     return f"Applied {git('rev-list', '--count', f'{start}..{head}')} patches to {checkout} on the branch '{branch}'"
 
 
+def regeneration(patches: Sequence[Patch], checkout: Path) -> str:
+    """Returns the command that writes the CHECK lines that the patches would have changed, if there are any."""
+    tests = sorted({path for patch in patches for path in split_diff(patch.generated_diff)
+                    if (checkout / path).exists()})
+    return shlex.join(["llvm/utils/update_any_test_checks.py", "--path", "BUILD/bin", *tests]) if tests else ""
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("checkout", type=Path, help="the top of an llvm-project git checkout")
     parser.add_argument("--parts", type=lambda text: re.split(r"[,\s]+", text.strip()), metavar="LIST",
                         help=f"parts from {parts.INDEX}, each with those that it needs (default: all)")
     parser.add_argument("--branch", default="remat-slices", metavar="NAME", help="default: %(default)s")
+    parser.add_argument("--skip-generated", action="store_true",
+                        help="leave out the changes to generated CHECK lines, and print the command that makes them")
+    parser.add_argument("--stop-at-conflict", action="store_true",
+                        help="leave a conflict in the checkout, for you to resolve and run 'git am --continue'")
     cache.add_source_option(parser)
     args = parser.parse_args()
 
@@ -196,5 +188,11 @@ def main() -> None:
     all_parts = parts.read(PROJECT)
     chosen = parts.select(all_parts, args.parts) if args.parts else all_parts
     notice(f"Parts: {', '.join(part.name for part in chosen)}")
-    notice(apply([patch for part in chosen for patch in part.patches], args.checkout.resolve(), args.branch,
-                 reference_versions(PROJECT, get_tree), [patch for part in all_parts for patch in part.patches]))
+    patches = [patch for part in chosen for patch in part.patches]
+    # It comes first, because it is needed after a conflict too.
+    if args.skip_generated and (command := regeneration(patches, args.checkout)):
+        notice("Once llc is built, run this in the checkout, with your build folder for BUILD:")
+        print(command, flush=True)
+    notice(apply(patches, args.checkout.resolve(), args.branch, reference_versions(PROJECT, get_tree),
+                 [patch for part in all_parts for patch in part.patches],
+                 not args.skip_generated, args.stop_at_conflict))

@@ -46,18 +46,12 @@ def open_clean(tree: Path) -> Git:
 
 
 def commit_patch(index: Git, patch: Patch, parent: str) -> str:
-    for diff, folder in ((patch.diff, "patches"), (patch.generated_diff, "patches/generated")):
-        try:
-            if diff.strip():
-                index("apply", "--cached", "--whitespace=nowarn", stdin=diff)
-        except Error as error:
-            raise Error(f"{folder}/{patch.name} does not apply to {index.tree}, which is "
-                        f"unchanged: {error}") from None
-    for path, content in patch.added.items():
-        if index("ls-files", "--", path):
-            raise Error(f"patches/{patch.name} adds {path}, which {index.tree} already has")
-        blob = index("hash-object", "-w", "--stdin", stdin=content)
-        index("update-index", "--add", "--cacheinfo", f"100644,{blob},{path}")
+    new_files = b"".join(patches.creation(*file) for file in patch.added.items())
+    try:
+        index("apply", "--cached", "--allow-empty", "--whitespace=nowarn",
+              stdin=new_files + patch.diff + patch.generated_diff)
+    except Error as error:
+        raise Error(f"patches/{patch.name} does not apply to {index.tree}, which is unchanged: {error}") from None
     return index.commit_tree(index("write-tree"), patch.message, parent)
 
 
@@ -98,16 +92,15 @@ def read_commit(git: Git, commit: str, number: int, owners: dict[str, str]) -> P
     subject = message.splitlines()[0]
     if re.match(r"(fixup|squash|amend)! ", subject):
         raise Error(f"'{subject}' has to be squashed first: run 'git rebase -i --autosquash'")
-    if re.search(r"^(---$|Adds:)", message, re.M):
-        raise Error(f"the message of '{subject}' has a '---' or 'Adds:' line; reword it")
+    if re.search(r"^---$", message, re.M):
+        raise Error(f"the message of '{subject}' has a '---' line; reword it")
 
     added, written, generated = {}, b"", b""
     entries = git("diff-tree", "-r", "-z", "--no-renames", "--name-status", f"{commit}^", commit)
     fields = entries.split("\0")
     for status, path in zip(fields[::2], fields[1::2]):
-        if path in owners:
-            raise Error(f"'{subject}' changes {path}, which '{owners[path]}' adds. "
-                        "A new file enters whole: move the change to that commit.")
+        if path in owners and status == "D":
+            raise Error(f"'{subject}' deletes {path}, which '{owners[path]}' adds; remove it from that commit")
         content = b"" if status == "D" else git.raw("cat-file", "blob", f"{commit}:{path}")
         if b"\r\n" in content or b"\0" in content:
             raise Error(f"{path} in '{subject}' is not a text file with LF line ends")
