@@ -1,4 +1,4 @@
-; RUN: llc -mtriple=amdgcn-amd-amdpal -mcpu=gfx900 -verify-machineinstrs -o - %s | FileCheck %s
+; RUN: llc -mtriple=amdgpu9.00-amd-amdpal -verify-machineinstrs -o - %s | FileCheck %s
 
 ; Four image descriptors are loaded in pairs, and used out of order in a loop
 ; with few SGPRs. Each image operation loads its own, and nothing goes through

@@ -1,4 +1,4 @@
-; RUN: llc -mtriple=amdgcn -mcpu=gfx900 -verify-machineinstrs < %s | FileCheck %s
+; RUN: llc -mtriple=amdgpu9.00 -verify-machineinstrs < %s | FileCheck %s
 
 ; The scratch descriptor is built before any argument is read, so it must not be
 ; in a register that one arrives in. Here those are s0 to s31, and the highest

@@ -1,5 +1,5 @@
-; RUN: llc -mtriple=amdgcn -mcpu=tonga < %s | FileCheck --implicit-check-not=v_and_b32 -DCO= %s
-; RUN: llc -mtriple=amdgcn -mcpu=gfx900 < %s | FileCheck --implicit-check-not=v_and_b32 -DCO=_co %s
+; RUN: llc -mtriple=amdgpu8.02 < %s | FileCheck --implicit-check-not=v_and_b32 -DCO= %s
+; RUN: llc -mtriple=amdgpu9.00 < %s | FileCheck --implicit-check-not=v_and_b32 -DCO=_co %s
 
 ; A byte feeds the low halves of two 64-bit operations.
 

@@ -1,6 +1,6 @@
-; RUN: llc -mtriple=amdgcn -mcpu=tonga < %s | FileCheck %s
-; RUN: llc -mtriple=amdgcn -mcpu=gfx900 < %s | FileCheck %s
-; RUN: llc -mtriple=amdgcn -mcpu=gfx1030 < %s | FileCheck %s
+; RUN: llc -mtriple=amdgpu8.02 < %s | FileCheck %s
+; RUN: llc -mtriple=amdgpu9.00 < %s | FileCheck %s
+; RUN: llc -mtriple=amdgpu10.30 < %s | FileCheck %s
 
 ; SDWA cannot sign-extend into a floating-point operand.
 

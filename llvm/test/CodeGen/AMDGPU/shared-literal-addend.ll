@@ -1,13 +1,13 @@
-; RUN: llc -mtriple=amdgcn -mcpu=tahiti < %s | FileCheck -check-prefix=MAD %s
-; RUN: llc -mtriple=amdgcn -mcpu=hawaii < %s | FileCheck -check-prefix=MAD %s
-; RUN: llc -mtriple=amdgcn -mcpu=tonga < %s | FileCheck -check-prefixes=MAD,HALF %s
-; RUN: llc -mtriple=amdgcn -mcpu=gfx900 < %s | FileCheck -check-prefix=MAD %s
-; RUN: llc -mtriple=amdgcn -mcpu=gfx942 < %s | FileCheck -check-prefix=FMA %s
+; RUN: llc -mtriple=amdgpu6.00 < %s | FileCheck -check-prefix=MAD %s
+; RUN: llc -mtriple=amdgpu7.01 < %s | FileCheck -check-prefix=MAD %s
+; RUN: llc -mtriple=amdgpu8.02 < %s | FileCheck -check-prefixes=MAD,HALF %s
+; RUN: llc -mtriple=amdgpu9.00 < %s | FileCheck -check-prefix=MAD %s
+; RUN: llc -mtriple=amdgpu9.42 < %s | FileCheck -check-prefix=FMA %s
 
 ; These guard the same result where SIFoldOperands brings it about.
-; RUN: llc -mtriple=amdgcn -mcpu=gfx1010 < %s | FileCheck -check-prefixes=MAD,FMA %s
-; RUN: llc -mtriple=amdgcn -mcpu=gfx1100 -amdgpu-enable-vopd=0 < %s | FileCheck -check-prefix=FMA %s
-; RUN: llc -mtriple=amdgcn -mcpu=gfx1200 -amdgpu-enable-vopd=0 < %s | FileCheck -check-prefix=FMA %s
+; RUN: llc -mtriple=amdgpu10.10 < %s | FileCheck -check-prefixes=MAD,FMA %s
+; RUN: llc -mtriple=amdgpu11.00 -amdgpu-enable-vopd=0 < %s | FileCheck -check-prefix=FMA %s
+; RUN: llc -mtriple=amdgpu12.00 -amdgpu-enable-vopd=0 < %s | FileCheck -check-prefix=FMA %s
 
 ; FMA-LABEL: fused:
 ; FMA-NOT: _mov

@@ -1,5 +1,5 @@
-; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a -verify-machineinstrs < %s | FileCheck --implicit-check-not=v_writelane %s
-; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a -amdgpu-reload-invariants=false < %s | FileCheck --check-prefix=OFF %s
+; RUN: llc -mtriple=amdgpu9.0a-amd-amdhsa -verify-machineinstrs < %s | FileCheck --implicit-check-not=v_writelane %s
+; RUN: llc -mtriple=amdgpu9.0a-amd-amdhsa -amdgpu-reload-invariants=false < %s | FileCheck --check-prefix=OFF %s
 
 ; A loop reads more kernel arguments than there are SGPRs, and nothing else
 ; keeps their address alive.

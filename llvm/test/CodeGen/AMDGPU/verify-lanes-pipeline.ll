@@ -1,5 +1,5 @@
 ; REQUIRES: asserts
-; DEFINE: %{llc} = llc -mtriple=amdgcn-amd-amdpal -mcpu=gfx900 -verify-machineinstrs %s
+; DEFINE: %{llc} = llc -mtriple=amdgpu9.00-amd-amdpal -verify-machineinstrs %s
 ; RUN: %{llc} -o %t.off
 ; RUN: %{llc} -amdgpu-verify-lanes -stats -o %t.on 2>&1 | FileCheck %s
 ; RUN: diff %t.off %t.on
