@@ -11,7 +11,7 @@ from .process import Error, run
 SOURCES = """\
 Types: deb deb-src
 URIs: {mirror}
-Suites: sid
+Suites: {suites}
 Components: main
 Signed-By: /usr/share/keyrings/debian-archive-keyring.gpg
 """
@@ -20,14 +20,15 @@ Signed-By: /usr/share/keyrings/debian-archive-keyring.gpg
 class Sid:
     """A private apt state in `folder`. apt checks the index's signature and each download."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, experimental: bool = False) -> None:
         mirrors = run(["apt-get", "indextargets", "--format", "$(REPO_URI)",
                        "Origin: Debian", "Label: Debian"]).decode().split()
         if not mirrors:
             raise Error("apt knows no Debian mirror; on Debian, run 'apt-get update'")
         for name in ("parts", "lists/partial", "cache/archives/partial"):
             (folder / name).mkdir(parents=True, exist_ok=True)
-        (folder / "parts/sid.sources").write_text(SOURCES.format(mirror=mirrors[0]))
+        suites = "sid experimental" if experimental else "sid"
+        (folder / "parts/sid.sources").write_text(SOURCES.format(mirror=mirrors[0], suites=suites))
         self.options = [f"-o{option}" for option in (
             "Dir::Etc::SourceList=/dev/null", f"Dir::Etc::SourceParts={folder}/parts",
             f"Dir::State::Lists={folder}/lists", f"Dir::Cache={folder}/cache",
