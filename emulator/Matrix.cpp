@@ -153,7 +153,7 @@ bool decodeMatrix(const Decoding &D) {
                   &P.K, &Length) != 4)
     throw Fault("unknown opcode");
   std::string Rest = S.Name.substr(Length);
-  std::replace(Rest.begin(), Rest.end(), '_', ' ');
+  std::ranges::replace(Rest, '_', ' ');
   std::vector<std::string> Types = splitWords(Rest);
   if (std::isdigit(Types.at(0)[0]))
     Types.erase(Types.begin());

@@ -63,6 +63,7 @@ def emulator_checks(llvm: build.Build) -> dict[str, Command]:
     for path in sorted(folder.glob("*.cpp")):
         checks[f"clang-tidy emulator/{path.name}"] = [
             f"clang-tidy-{CLANG_VERSION}", "--quiet", "--warnings-as-errors=*", "--header-filter=emulator/",
+            "--checks=-llvm-header-guard",  # outside LLVM's tree, it wants the clone's path in the name
             f"--config-file={llvm.tree}/.clang-tidy", path, "--", "-std=c++20"]
     return checks
 
