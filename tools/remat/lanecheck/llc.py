@@ -30,6 +30,8 @@ def checked(*passes: str) -> str:
     return "-run-pass=" + ",".join([*early, "amdgpu-record-lanes", "greedy", "virtregrewriter", "amdgpu-check-lanes"])
 
 
+# Functions of each family in one run of llc. Starting it takes as long as a dozen functions.
+BATCH_SIZE = 40
 THREE_STAGES = ["-amdgpu-verify-lanes", "-start-before=register-coalescer", "-stop-after=amdgpu-check-lanes"]
 PIPELINES = {
     "greedy": Pipeline([checked()]),
@@ -120,8 +122,8 @@ def batch_results(options: argparse.Namespace, batch: Batch) -> list[Result]:
 
 
 def random_results(options: argparse.Namespace) -> Iterator[Result]:
-    batches = [Batch(CPUS[name], pipeline, range(start, min(start + 8, options.count)))
-               for start in range(0, options.count, 8)
+    batches = [Batch(CPUS[name], pipeline, range(start, min(start + BATCH_SIZE, options.count)))
+               for start in range(0, options.count, BATCH_SIZE)
                for name in options.mcpu for pipeline in options.pipeline]
     work = functools.partial(batch_results, options)
     with ProcessPoolExecutor() as pool:
