@@ -1,4 +1,4 @@
-"""Static figures of each function in llc's assembly output. docs/results.md defines them."""
+"""Static figures of each function in llc's assembly output. docs/measuring.md defines them."""
 
 from __future__ import annotations
 

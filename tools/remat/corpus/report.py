@@ -1,4 +1,4 @@
-"""Prints how two compilers' code differs, for one CPU. docs/results.md defines the figures."""
+"""Prints how two compilers' code differs, for one CPU. docs/measuring.md defines the figures."""
 
 from __future__ import annotations
 
