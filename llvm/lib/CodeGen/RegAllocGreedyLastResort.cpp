@@ -10,23 +10,23 @@
 /// Tuples can share registers where only one of them has live lanes, but a def
 /// also writes the lanes that are dead. So a few wide registers that cannot be
 /// spilled may fit nowhere, though little of them is read. Before it gives up,
-/// the greedy allocator removes such lanes, however many instructions it takes.
+/// the greedy allocator removes such lanes, however many instructions it takes,
+/// and spills what keeps those registers from moving out of each other's way.
 ///
 //===----------------------------------------------------------------------===//
 
+#include "AllocationOrder.h"
 #include "RegAllocGreedy.h"
 #include "llvm/CodeGen/LiveIntervals.h"
+#include "llvm/CodeGen/LiveRegMatrix.h"
 #include "llvm/CodeGen/RematSlicer.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
+#include "llvm/CodeGen/VirtRegMap.h"
 
 using namespace llvm;
 
-/// \p VirtReg fits nowhere. Return true if it, or the registers that replace
-/// it, have been added to \p NewVRegs for another try.
 bool RAGreedy::tryDropDeadLanes(const LiveInterval &VirtReg,
                                 SmallVectorImpl<Register> &NewVRegs) {
-  if (!TII->enableRematSlices() || MF->getProperties().hasFailedRegAlloc())
-    return false;
   if (tryNarrow(VirtReg, NewVRegs, /*SlotsAreSplit=*/true,
                 /*IsLastResort=*/true))
     return true;
@@ -46,4 +46,45 @@ bool RAGreedy::tryDropDeadLanes(const LiveInterval &VirtReg,
   if (Changed)
     NewVRegs.push_back(VirtReg.reg());
   return Changed;
+}
+
+/// Recoloring gives up if it would have to split an interference, or to spill
+/// more than one. Spill all that could be in the way of \p VirtReg.
+bool RAGreedy::trySpillInterferences(const LiveInterval &VirtReg,
+                                     SmallVectorImpl<Register> &NewVRegs) {
+  Matrix->invalidateVirtRegs();
+  SmallSetVector<Register, 8> Interferences;
+  for (MCRegister PhysReg :
+       RegClassInfo.getOrder(MRI->getRegClass(VirtReg.reg())))
+    for (MCRegUnit Unit : TRI->regunits(PhysReg))
+      for (const LiveInterval *LI :
+           Matrix->query(VirtReg, Unit).interferingVRegs())
+        if (LI->isSpillable() && ExtraInfo->getStage(*LI) < RS_Done)
+          Interferences.insert(LI->reg());
+  if (Interferences.empty())
+    return false;
+
+  NewVRegs.push_back(VirtReg.reg());
+  for (Register Reg : Interferences) {
+    // Spilling an earlier one may have erased or shrunk it.
+    if (!VRM->hasPhys(Reg))
+      continue;
+    const LiveInterval &LI = LIS->getInterval(Reg);
+    Matrix->unassign(LI);
+    auto Order = AllocationOrder::create(Reg, *VRM, RegClassInfo, Matrix);
+    SmallVector<Register, 4> Products;
+    spill(LI, Order, Products);
+    append_range(NewVRegs, Products);
+  }
+  return true;
+}
+
+/// \p VirtReg fits nowhere. Return true if it, or the registers that replace
+/// it, have been added to \p NewVRegs for another try.
+bool RAGreedy::tryLastResort(const LiveInterval &VirtReg,
+                             SmallVectorImpl<Register> &NewVRegs) {
+  if (!TII->enableRematSlices() || MF->getProperties().hasFailedRegAlloc())
+    return false;
+  return tryDropDeadLanes(VirtReg, NewVRegs) ||
+         trySpillInterferences(VirtReg, NewVRegs);
 }
