@@ -16,6 +16,8 @@ from .launch import Launch
 LONGEST_RUN, SEARCH_BUDGET = 300_000, 2_000_000
 # The other compiler's code may take so many times as long.
 SLACK = 4
+# The most runs of the base on one input. One may not show that a value is undefined: a sum hides a small addend.
+GARBAGE_RUNS = 8
 
 
 class Share(NamedTuple):
@@ -37,24 +39,39 @@ class Verdict(NamedTuple):
     spill_code: Share = Share(0, 0)
 
 
-def find_difference(base: Run, again: Run, new: Run) -> str:
-    """`again` is the base's run with other garbage. What that changes is undefined, and is left out."""
+class Pair(NamedTuple):
+    base: Run
+    new: Run
+    difference: str
+
+
+def find_difference(bases: Sequence[Run], new: Run) -> str:
+    """Each of the base's runs had other garbage. What that changes is undefined, and is left out."""
     if new.failure:
         return new.failure
+    base = bases[0]
     for address, value in base.memory.items():
-        if again.memory.get(address) == value != (found := new.memory.get(address)):
+        if (found := new.memory.get(address)) != value and all(run.memory.get(address) == value for run in bases):
             return f"the dword at {address:#x} is {'not written' if found is None else hex(found)}, not {value:#x}"
-    if base.memory.keys() == again.memory.keys() and (extra := new.memory.keys() - base.memory.keys()):
+    if (extra := new.memory.keys() - base.memory.keys()) and all(
+            run.memory.keys() == base.memory.keys() for run in bases):
         return f"it writes to {min(extra):#x} as well"
-    if missing := (base.events & again.events) - new.events:
+    if missing := set.intersection(*(run.events for run in bases)) - new.events:
         return f"{len(missing)} comparisons or accesses have other operands"
     return ""
 
 
-def run_both(emulator: Emulator, base: Launch, new: Launch, limit: int,
-             inputs: Sequence[Path]) -> list[tuple[Run, Run, Run]]:
-    return list(zip(emulator.run(base, limit, 1, inputs), emulator.run(base, limit, 0, inputs),
-                    emulator.run(new, SLACK * limit, 2, inputs)))
+def run_both(emulator: Emulator, base: Launch, new: Launch, limit: int, inputs: Sequence[Path]) -> list[Pair]:
+    pairs = []
+    for path, before, after in zip(inputs, emulator.run(base, limit, 1, inputs),
+                                   emulator.run(new, SLACK * limit, 2, inputs)):
+        bases = [before]
+        for garbage in (0, *range(2, GARBAGE_RUNS)):
+            if after.failure or not find_difference(bases, after):
+                break
+            bases += emulator.run(base, limit, garbage, [path])
+        pairs.append(Pair(before, after, find_difference(bases, after)))
+    return pairs
 
 
 def compare_kernel(emulator: Emulator, types: Types, kernel: str, base: CodeObject, new: CodeObject,
@@ -68,11 +85,11 @@ def compare_kernel(emulator: Emulator, types: Types, kernel: str, base: CodeObje
     if not inputs:
         return Verdict(kernel, obstacle=f"no input was found: {rejections.most_common(1)[0][0]}")
 
-    runs = run_both(emulator, launch, launch.with_code(new), LONGEST_RUN, inputs)
-    differences = [text for triple in runs if (text := find_difference(*triple))]
+    pairs = run_both(emulator, launch, launch.with_code(new), LONGEST_RUN, inputs)
+    differences = [pair.difference for pair in pairs if pair.difference]
     if lacking := [text for text in differences if text.startswith("the emulator lacks")]:
         return Verdict(kernel, obstacle=lacking[0])
-    reached = set().union(*(triple[2].reached for triple in runs))
+    reached = set().union(*(pair.new.reached for pair in pairs))
     # The kernel, and each function that it has called.
     extents = [extent for name in new.functions if (extent := new.extent(name)).start in reached]
     code = {address for extent in extents for address in new.addresses.intersection(extent)}
