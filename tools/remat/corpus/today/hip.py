@@ -67,8 +67,9 @@ class HipKernels:
         is_cdna = wave_size(self.cpu) == 64
         # The widest tiles that ggml uses on this CPU.
         columns, rows = (64, 64) if is_cdna else (128, 32)
-        quantized = [f"mul_mat_q<GGML_TYPE_{kind}, {columns}, {str(kind == 'Q4_K').lower()}, GGML_PREC_Q8>"
-                     for kind in ("Q2_K", "Q4_K", "Q6_K", "Q8_0")]
+        widths = {"Q2_K": 80 if self.cpu == "gfx1201" else columns, "Q4_K": columns, "Q6_K": columns, "Q8_0": columns}
+        quantized = [f"mul_mat_q<GGML_TYPE_{kind}, {width}, {str(kind == 'Q4_K').lower()}, GGML_PREC_Q8>"
+                     for kind, width in widths.items()]
         shapes = ["128, 128, 16, 4, false, false", "256, 256, 16, 4, false, false",
                   *["576, 512, 2, 16, false, true"] * is_cdna]
         attention = [f"flash_attn_ext_f16<{shape}, false>" for shape in shapes]

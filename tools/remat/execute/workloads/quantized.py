@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import struct
 from collections.abc import Callable
 from typing import NamedTuple
@@ -80,7 +81,9 @@ def divisor(value: int) -> bytes:
 
 def multiply(host: Host, weights: Format) -> None:
     wave, blocks = host.launch.wave_size, DEPTH // weights.block_size
-    columns = [host.vector(DEPTH) for _ in range(64 if wave == 64 else 128)]
+    # The second template argument, in the kernel's symbol.
+    width = int(re.findall(r"ggml_type\d+ELi(\d+)E", host.launch.kernel)[0])
+    columns = [host.vector(DEPTH) for _ in range(width)]
     # Each row is a choice from a few blocks, which saves the time to make them all.
     stock = [weights.make_block(host) for _ in range(200)]
     rows = [host.random.choices(stock, k=blocks) for _ in range(ROWS)]
