@@ -47,6 +47,13 @@ bool RematSlicer::canReplace(const MachineInstr &MI) const {
   return isRematSource(MI);
 }
 
+static bool readsOnlySingleDefs(const RematSource &Source) {
+  const MachineRegisterInfo &MRI = Source.MI->getMF()->getRegInfo();
+  return all_of(Source.MI->all_uses(), [&](const MachineOperand &MO) {
+    return !MO.getReg().isVirtual() || MRI.hasOneDef(MO.getReg());
+  });
+}
+
 /// Plan to replace each def of \p Reg where it stands.
 SmallVector<RematDest, 2>
 RematSlicer::planNarrowing(Register Reg, ArrayRef<MachineOperand *> Reads,
@@ -84,7 +91,10 @@ RematSlicer::planNarrowing(Register Reg, ArrayRef<MachineOperand *> Reads,
   RematUsePoint Use;
   Use.RC = MRI.getRegClass(Reg);
   Use.Reads = Reads;
-  Use.LIS = &LIS;
+  // Reading less of a register with several defs can leave its lanes
+  // independent, and a scheduler would then pull its interval apart.
+  if (VRM || all_of(Sources, readsOnlySingleDefs))
+    Use.LIS = &LIS;
   Use.MaySplit = Split == IfCheaper && Sources.size() == 1;
   if (Split == ForEachRead && Sources.size() == 1) {
     RematSource Whole = Sources.pop_back_val();
