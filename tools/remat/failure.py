@@ -68,7 +68,7 @@ def stock_shares(failure: Failure, llc: Sequence[str] | None, arguments: Sequenc
         return False
     command = [*(llc or [str(stock.unpack(cache.root() / "stock") / "llc")]), *without_lane_verifier(arguments)]
     if failure.kind == "no-registers":  # the machine verifier might stop it sooner
-        command = [word for word in command if word != "-verify-machineinstrs"]
+        command = [word for word in command if not word.startswith("-verify-")]
     other = run_llc(command, text, language)
     if not isinstance(other, Failure):
         return False

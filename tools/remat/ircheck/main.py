@@ -27,7 +27,8 @@ from .generate import CPUS, Generator
 from .runnable import RunnableGenerator
 
 # Both are repeated by their weight.
-MODES = ("-O3", "-O3", "-O3", "-O1", "-O3 -global-isel -global-isel-abort=2", "-O3 -enable-new-pm")
+MODES = ("-O3", "-O3", "-O3", "-O1", "-O3 -global-isel -global-isel-abort=2",
+         "-O3 -enable-new-pm -verify-each")  # -verify-machineinstrs alone would check only its last pass
 STRATEGIES = ("",) * 6 + ("max-ilp", "max-memory-clause", "iterative-ilp", "iterative-minreg", "iterative-maxocc",
                           "coexec")
 # These get the input for gfx900.
@@ -80,7 +81,7 @@ def compile_case(options: argparse.Namespace, index: int) -> tuple[Case, Failure
     if (failure := check_stack_accesses(output)) or not options.execute:
         return case, failure
     programs = stock.unpack(cache.root() / "stock")
-    arguments = [word for word in without_lane_verifier(case.arguments) if word != "-verify-machineinstrs"]
+    arguments = [word for word in without_lane_verifier(case.arguments) if not word.startswith("-verify-")]
     return case, execute(emulator.Emulator(options.emulator, programs),
                          [*(options.stock or [str(programs / "llc")]), *arguments], case.ir,
                          case.arguments[0].removeprefix("-mcpu="), output)
