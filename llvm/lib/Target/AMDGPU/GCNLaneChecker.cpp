@@ -83,7 +83,7 @@ class Checker {
   void runBlock(Side &S, const MachineBasicBlock &MBB,
                 function_ref<void(const GCNLaneEffect &, const State &)> Visit);
   void collectReads(const MachineBasicBlock &MBB);
-  GCNLaneTermRef leaveBlock(const Side &S, GCNLaneTermRef T);
+  GCNLaneTermRef leaveBlock(const Side &S, GCNLaneTermRef T, bool Recompute);
   GCNLaneTermRef atEntry(GCNLaneTermRef T);
   bool passUp(Goal G);
   bool reduce(Goal &G);
@@ -172,14 +172,16 @@ void Checker::collectReads(const MachineBasicBlock &MBB) {
 }
 
 /// Above its block, a result can only be matched by recomputing it.
-GCNLaneTermRef Checker::leaveBlock(const Side &S, GCNLaneTermRef T) {
+GCNLaneTermRef Checker::leaveBlock(const Side &S, GCNLaneTermRef T,
+                                   bool Recompute) {
   for (unsigned Round = 0;; ++Round) {
     GCNLaneTermRef Next =
         Terms.rewrite(T, [&](GCNLaneTermRef Sub) -> GCNLaneTermRef {
           if (Sub->Kind != Term::Result && Sub->Kind != Term::Changed)
             return nullptr;
           GCNLaneTermRef Formula = S.Formulas.lookup(Sub);
-          return Formula && Round < MaxDepth / 2
+          return Formula && Round < MaxDepth / 2 &&
+                         (Recompute || Sub->Kind == Term::Changed)
                      ? Formula
                      : Terms.get(Term::Unmatched, S.Kind, 0, 0, Sub);
         });
@@ -203,8 +205,10 @@ GCNLaneTermRef Checker::atEntry(GCNLaneTermRef T) {
 
 /// Demand \p G of each way into its block.
 bool Checker::passUp(Goal G) {
-  G.Expected = leaveBlock(Before, G.Expected);
-  G.Found = leaveBlock(After, G.Found);
+  // A value from above this block needs none of its results. One can stand in
+  // for an undefined operand, and would make the term grow around a loop.
+  G.Found = leaveBlock(After, G.Found, !G.Expected->isVariable());
+  G.Expected = leaveBlock(Before, G.Expected, /*Recompute=*/true);
   if (std::max(G.Expected->Depth, G.Found->Depth) > MaxDepth)
     return false;
 
