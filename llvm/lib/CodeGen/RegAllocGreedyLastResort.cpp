@@ -48,6 +48,53 @@ bool RAGreedy::tryDropDeadLanes(const LiveInterval &VirtReg,
   return Changed;
 }
 
+/// If \p VirtReg is a split copy or a reload of the only subregister that is
+/// read, replace it with a register of that size. The copy is then seldom free.
+bool RAGreedy::tryLeaveTuple(const LiveInterval &VirtReg,
+                             SmallVectorImpl<Register> &NewVRegs) {
+  Register Reg = VirtReg.reg();
+  MachineOperand *Def = MRI->getOneDef(Reg);
+  if (!Def || !Def->getSubReg() || !VRM->getPreSplitReg(Reg))
+    return false;
+  int FI;
+  const MachineInstr &MI = *Def->getParent();
+  if (!(MI.isCopy() && MI.getFlag(MachineInstr::LRSplit)) &&
+      !TII->isLoadFromStackSlot(MI, FI))
+    return false;
+  unsigned SubReg = Def->getSubReg();
+  const TargetRegisterClass *RC =
+      TRI->getSubRegisterClass(MRI->getRegClass(Reg), SubReg);
+  if (!RC || !RC->isAllocatable() ||
+      any_of(MRI->reg_nodbg_operands(Reg), [&](const MachineOperand &MO) {
+        return MO.getSubReg() != SubReg || MO.getParent()->isBundled();
+      }))
+    return false;
+
+  Register Narrow = MRI->cloneVirtualRegister(Reg);
+  MRI->setRegClass(Narrow, RC);
+  VRM->grow();
+  LRE_DidNarrowVirtReg(Reg, TRI->getSubRegIndexLaneMask(SubReg), Narrow,
+                       SubReg);
+  Def->setIsUndef(false);
+  for (MachineOperand &MO : make_early_inc_range(MRI->reg_operands(Reg))) {
+    MO.setReg(MO.getSubReg() == SubReg ? Narrow : Register());
+    MO.setSubReg(0);
+  }
+
+  LiveInterval &NarrowLI = LIS->createAndComputeVirtRegInterval(Narrow);
+  if (!VirtReg.isSpillable())
+    NarrowLI.markNotSpillable();
+  VRAI->calculateSpillWeightAndHint(NarrowLI);
+  ExtraInfo->setStage(Narrow, ExtraInfo->getStage(Reg));
+  NewVRegs.push_back(Narrow);
+
+  aboutToRemoveInterval(VirtReg);
+  LiveInterval &WideLI = LIS->getInterval(Reg);
+  WideLI.clear();
+  WideLI.clearSubRanges();
+  return true;
+}
+
 /// Recoloring gives up if it would have to split an interference, or to spill
 /// more than one. Spill all that could be in the way of \p VirtReg.
 bool RAGreedy::trySpillInterferences(const LiveInterval &VirtReg,
@@ -86,5 +133,6 @@ bool RAGreedy::tryLastResort(const LiveInterval &VirtReg,
   if (!TII->enableRematSlices() || MF->getProperties().hasFailedRegAlloc())
     return false;
   return tryDropDeadLanes(VirtReg, NewVRegs) ||
+         tryLeaveTuple(VirtReg, NewVRegs) ||
          trySpillInterferences(VirtReg, NewVRegs);
 }
