@@ -48,6 +48,14 @@ bool RAGreedy::tryDropDeadLanes(const LiveInterval &VirtReg,
   return Changed;
 }
 
+/// Empty the interval of \p VirtReg, which no operand names any more.
+void RAGreedy::retire(const LiveInterval &VirtReg) {
+  aboutToRemoveInterval(VirtReg);
+  LiveInterval &LI = LIS->getInterval(VirtReg.reg());
+  LI.clear();
+  LI.clearSubRanges();
+}
+
 /// If \p VirtReg is a split copy or a reload of the only subregister that is
 /// read, replace it with a register of that size. The copy is then seldom free.
 bool RAGreedy::tryLeaveTuple(const LiveInterval &VirtReg,
@@ -87,12 +95,19 @@ bool RAGreedy::tryLeaveTuple(const LiveInterval &VirtReg,
   VRAI->calculateSpillWeightAndHint(NarrowLI);
   ExtraInfo->setStage(Narrow, ExtraInfo->getStage(Reg));
   NewVRegs.push_back(Narrow);
-
-  aboutToRemoveInterval(VirtReg);
-  LiveInterval &WideLI = LIS->getInterval(Reg);
-  WideLI.clear();
-  WideLI.clearSubRanges();
+  retire(VirtReg);
   return true;
+}
+
+/// Spill \p LI, which is assigned or still in the queue.
+void RAGreedy::spillOther(const LiveInterval &LI,
+                          SmallVectorImpl<Register> &NewVRegs) {
+  if (VRM->hasPhys(LI.reg()))
+    Matrix->unassign(LI);
+  auto Order = AllocationOrder::create(LI.reg(), *VRM, RegClassInfo, Matrix);
+  SmallVector<Register, 4> Products;
+  spill(LI, Order, Products);
+  append_range(NewVRegs, Products);
 }
 
 /// Recoloring gives up if it would have to split an interference, or to spill
@@ -112,17 +127,42 @@ bool RAGreedy::trySpillInterferences(const LiveInterval &VirtReg,
     return false;
 
   NewVRegs.push_back(VirtReg.reg());
-  for (Register Reg : Interferences) {
-    // Spilling an earlier one may have erased or shrunk it.
-    if (!VRM->hasPhys(Reg))
-      continue;
-    const LiveInterval &LI = LIS->getInterval(Reg);
-    Matrix->unassign(LI);
-    auto Order = AllocationOrder::create(Reg, *VRM, RegClassInfo, Matrix);
-    SmallVector<Register, 4> Products;
-    spill(LI, Order, Products);
-    append_range(NewVRegs, Products);
-  }
+  // Spilling one may erase or shrink a later one.
+  for (Register Reg : Interferences)
+    if (VRM->hasPhys(Reg))
+      spillOther(LIS->getInterval(Reg), NewVRegs);
+  return true;
+}
+
+/// If \p VirtReg is a split copy that is only made to be saved, save its source
+/// instead, and spill that. A slot that they share then needs no save here.
+bool RAGreedy::trySpillSource(const LiveInterval &VirtReg,
+                              SmallVectorImpl<Register> &NewVRegs) {
+  Register Reg = VirtReg.reg();
+  MachineInstr *Save = MRI->getOneNonDBGUser(Reg);
+  int FI;
+  if (!Save || !VirtReg.containsOneValue() ||
+      TII->isStoreToStackSlot(*Save, FI) != Reg ||
+      Save->findRegisterUseOperand(Reg, TRI)->getSubReg())
+    return false;
+  MachineInstr *Copy = LIS->getInstructionFromIndex(VirtReg.beginIndex());
+  if (!Copy || LiveRangeEdit::getSplitCopyDest(*Copy) != Reg ||
+      next_nodbg(MachineBasicBlock::iterator(Copy), Copy->getParent()->end()) !=
+          MachineBasicBlock::iterator(Save))
+    return false;
+  const LiveInterval &Source = LIS->getInterval(Copy->getOperand(1).getReg());
+  if (!Source.isSpillable() || ExtraInfo->getStage(Source) >= RS_Done ||
+      MRI->getRegClass(Source.reg()) != MRI->getRegClass(Reg))
+    return false;
+
+  // At the index of the copy, the save is within the range of the source.
+  Save->substituteRegister(Reg, Source.reg(), 0, *TRI);
+  Save->clearKillInfo();
+  LIS->RemoveMachineInstrFromMaps(*Save);
+  LIS->ReplaceMachineInstrInMaps(*Copy, *Save);
+  Copy->eraseFromParent();
+  retire(VirtReg);
+  spillOther(Source, NewVRegs);
   return true;
 }
 
@@ -134,5 +174,6 @@ bool RAGreedy::tryLastResort(const LiveInterval &VirtReg,
     return false;
   return tryDropDeadLanes(VirtReg, NewVRegs) ||
          tryLeaveTuple(VirtReg, NewVRegs) ||
-         trySpillInterferences(VirtReg, NewVRegs);
+         trySpillInterferences(VirtReg, NewVRegs) ||
+         trySpillSource(VirtReg, NewVRegs);
 }
