@@ -166,14 +166,13 @@ bool RAGreedy::trySpillSource(const LiveInterval &VirtReg,
   return true;
 }
 
-/// \p VirtReg fits nowhere. Return true if it, or the registers that replace
-/// it, have been added to \p NewVRegs for another try.
+/// \p VirtReg fits nowhere. Return true if something has changed, and
+/// \p NewVRegs has the registers that need another try.
 bool RAGreedy::tryLastResort(const LiveInterval &VirtReg,
                              SmallVectorImpl<Register> &NewVRegs) {
   if (!TII->enableRematSlices() || MF->getProperties().hasFailedRegAlloc())
     return false;
   return tryDropDeadLanes(VirtReg, NewVRegs) ||
-         tryLeaveTuple(VirtReg, NewVRegs) ||
          trySpillInterferences(VirtReg, NewVRegs) ||
-         trySpillSource(VirtReg, NewVRegs);
+         tryLeaveTuple(VirtReg, NewVRegs) || trySpillSource(VirtReg, NewVRegs);
 }
