@@ -186,6 +186,9 @@ Halves Describer::read(const MachineOperand &MO) const {
 
 void Describer::write(GCNLaneEffect &Effect, const MachineOperand &Def,
                       ArrayRef<GCNLaneTermRef> Value) const {
+  // A result is written to the null register in order to drop it.
+  if (Def.getReg().isPhysical() && TRI.isConstantPhysReg(Def.getReg()))
+    return;
   GCNLaneTermRef Undefined = Terms.get(Term::Undefined);
   // The last write to a variable counts, so these go first.
   if (Def.isUndef() && Def.getSubReg())
