@@ -39,11 +39,12 @@ MachineInstr &RematSlicer::emit(const RematPiece &Piece, Register Reg,
     for (const MachineOperand &MO : New.all_uses()) {
       if (!MO.getSubReg() || !LIS.getInterval(MO.getReg()).hasSubRanges())
         continue;
-      LIS.getInterval(MO.getReg())
-          .refineSubRanges(
-              LIS.getVNInfoAllocator(),
-              TRI.getSubRegIndexLaneMask(MO.getSubReg()),
-              [](LiveInterval::SubRange &) {}, *LIS.getSlotIndexes(), TRI);
+      LiveInterval &LI = LIS.getInterval(MO.getReg());
+      LI.refineSubRanges(
+          LIS.getVNInfoAllocator(), TRI.getSubRegIndexLaneMask(MO.getSubReg()),
+          [](LiveInterval::SubRange &) {}, *LIS.getSlotIndexes(), TRI);
+      // Some of the lanes may be undefined.
+      LI.removeEmptySubRanges();
     }
   }
   LLVM_DEBUG(dbgs() << "\tremat slice: " << New);
