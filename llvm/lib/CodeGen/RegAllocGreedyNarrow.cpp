@@ -31,11 +31,10 @@ void RAGreedy::LRE_DidNarrowVirtReg(Register Old, LaneBitmask Lanes,
 
 /// If \p VirtReg is a split product that was rematerialized or reloaded,
 /// replace it with registers that are as small as its readers allow. Those are
-/// not split products, so this happens once. A narrowed reload names the whole
-/// slot, so that is right only if \p SlotsAreSplit after allocation.
+/// not split products, so this happens once.
 bool RAGreedy::tryNarrow(const LiveInterval &VirtReg,
                          SmallVectorImpl<Register> &NewVRegs,
-                         bool SlotsAreSplit, bool IsLastResort) {
+                         bool IsLastResort) {
   Register Original = VRM->getPreSplitReg(VirtReg.reg());
   if (!Original || !VirtReg.hasSubRanges() || !TII->enableRematSlices())
     return false;
@@ -50,7 +49,7 @@ bool RAGreedy::tryNarrow(const LiveInterval &VirtReg,
   // A reload has to stay a sibling if it may be spilled again, so that it can
   // go back to the same slot for free.
   int FI;
-  if ((!SlotsAreSplit || ExtraInfo->getStage(VirtReg) != RS_Done) &&
+  if (ExtraInfo->getStage(VirtReg) != RS_Done &&
       any_of(MRI->def_instructions(VirtReg.reg()), [&](const MachineInstr &MI) {
         return TII->isLoadFromStackSlot(MI, FI).isValid();
       }))

@@ -7,81 +7,207 @@
 //===----------------------------------------------------------------------===//
 
 #include "RematPlan.h"
+#include "llvm/CodeGen/LiveIntervals.h"
 #include "llvm/CodeGen/MachineFunction.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 
 using namespace llvm;
 
-namespace {
+std::optional<unsigned> llvm::getRelativeSubReg(const TargetRegisterInfo &TRI,
+                                                unsigned Outer,
+                                                unsigned Inner) {
+  if (Outer == Inner)
+    return 0;
+  if ((TRI.getSubRegIndexLaneMask(Inner) & ~TRI.getSubRegIndexLaneMask(Outer))
+          .any())
+    return std::nullopt;
+  if (unsigned Relative = TRI.reverseComposeSubRegIndices(Outer, Inner))
+    return Relative;
+  return std::nullopt;
+}
 
-class Planner {
-  const TargetInstrInfo &TII;
-  const TargetRegisterInfo &TRI;
-  const RematUsePoint &Use;
+RematPlanner::RematPlanner(const TargetInstrInfo &TII,
+                           const TargetRegisterClass *RC,
+                           ArrayRef<const MachineOperand *> Operands)
+    : TII(TII), TRI(TII.getRegisterInfo()), WideRC(RC), Operands(Operands) {}
 
-  LaneBitmask getLanes(unsigned SubReg) const {
-    return TRI.getSubRegIndexLaneMask(SubReg);
+LaneBitmask RematPlanner::getLanes(ArrayRef<RematPiece> Pieces) const {
+  LaneBitmask Lanes;
+  for (const RematPiece &Piece : Pieces)
+    Lanes |= getLanes(Piece.SubReg);
+  return Lanes;
+}
+
+unsigned RematPlanner::getCost(ArrayRef<RematPiece> Pieces) {
+  unsigned Cost = 0;
+  for (const RematPiece &Piece : Pieces)
+    Cost += Piece.Def.Cost;
+  return Cost;
+}
+
+/// A subregister read needs subranges, and lanes that are defined.
+bool RematPlanner::canNarrowSources(const MachineInstr &MI) const {
+  return LIS && all_of(MI.all_uses(), [&](const MachineOperand &MO) {
+           if (!MO.getReg().isVirtual())
+             return true;
+           const LiveInterval &LI = LIS->getInterval(MO.getReg());
+           LaneBitmask Read =
+               TRI.getSubRegIndexLaneMask(MO.getSubReg()) &
+               MI.getMF()->getRegInfo().getMaxLaneMaskForVReg(MO.getReg());
+           return LI.hasSubRanges() &&
+                  (Read & ~LI.getLiveLanesAt(LIS->getInstructionIndex(MI)))
+                      .none();
+         });
+}
+
+/// Return true if the operands that need lanes of \p Piece can get them.
+bool RematPlanner::suitsOperands(const RematPiece &Piece) const {
+  // A slot has no class of its own, so it should not restrict the register.
+  bool FitsInPlace = Piece.Source.Slot
+                         ? TRI.getMatchingSuperRegClass(WideRC, Piece.Def.RC,
+                                                        Piece.SubReg) == WideRC
+                         : TRI.isSubRegValidForRegClass(WideRC, Piece.SubReg);
+  if (Operands.empty())
+    return FitsInPlace;
+
+  LaneBitmask Lanes = getLanes(Piece.SubReg);
+  return all_of(Operands, [&](const MachineOperand *MO) {
+    LaneBitmask Named = getLanes(MO->getSubReg());
+    LaneBitmask Needed = Named & Piece.Source.Lanes;
+    if ((Needed & Lanes).none() || Named == Lanes)
+      return true;
+    // The operand's other lanes are undefined, or come from other slices.
+    if ((Named & ~Lanes).any())
+      return FitsInPlace && (Piece.Source.Slot || (Needed & ~Lanes).none());
+    unsigned Inner =
+        TRI.reverseComposeSubRegIndices(Piece.SubReg, MO->getSubReg());
+    return Inner && TRI.getSubClassWithSubReg(Piece.Def.RC, Inner);
+  });
+}
+
+/// Return the slice of \p Source for \p SubReg, if there is one that is of use.
+std::optional<RematPiece> RematPlanner::getPiece(const RematSource &Source,
+                                                 unsigned SubReg) const {
+  std::optional<unsigned> Part =
+      Source.Slot ? SubReg : getRelativeSubReg(TRI, Source.SubReg, SubReg);
+  if (!Part || (getLanes(SubReg) & ~Source.Allowed).any())
+    return std::nullopt;
+  std::optional<SliceDef> Def = Source.Slot
+                                    ? TII.getSpillSlice(WideRC, *Part)
+                                    : TII.getSliceDef(*Source.MI, *Part);
+  if (!Def || (Def->NarrowsSources && !canNarrowSources(*Source.MI)))
+    return std::nullopt;
+  RematPiece Piece{Source, SubReg, *Part, *Def};
+  if (*Part && !suitsOperands(Piece))
+    return std::nullopt;
+  return Piece;
+}
+
+/// Return the cheapest of \p Pieces that cover \p Needed and do not overlap, or
+/// with \p OnlyOne the cheapest single one.
+static RematPieces chooseCheapest(SmallVectorImpl<RematPiece> &Pieces,
+                                  LaneBitmask Needed, bool OnlyOne,
+                                  const TargetRegisterInfo &TRI) {
+  auto GetLanes = [&](const RematPiece &Piece) {
+    return TRI.getSubRegIndexLaneMask(Piece.SubReg);
+  };
+  auto GetLanesBelow = [&](const RematPiece &Piece) {
+    return LaneBitmask(maskTrailingOnes<LaneBitmask::Type>(
+        countr_zero(GetLanes(Piece).getAsInteger())));
+  };
+  stable_sort(Pieces, [&](const RematPiece &A, const RematPiece &B) {
+    return GetLanesBelow(A) < GetLanesBelow(B);
+  });
+
+  // A chain is a piece, and the best way to cover the needed lanes below it.
+  struct Chain {
+    const RematPiece *Last = nullptr;
+    const Chain *Rest = nullptr;
+    LaneBitmask Lanes;
+    unsigned Cost = 0, Length = 0, NumMisaligned = 0;
+  };
+  SmallVector<Chain, 16> Chains(1);
+  Chains.reserve(Pieces.size() + 1);
+  auto FindBest = [&](LaneBitmask Within) {
+    const Chain *Best = nullptr;
+    for (const Chain &C : Chains)
+      if ((C.Lanes & ~Within).none() && (Needed & Within & ~C.Lanes).none() &&
+          (!Best ||
+           std::tie(C.Cost, C.Length, C.NumMisaligned) <
+               std::tie(Best->Cost, Best->Length, Best->NumMisaligned)))
+        Best = &C;
+    return Best;
+  };
+  for (const RematPiece &Piece : Pieces) {
+    const Chain *Rest = FindBest(GetLanesBelow(Piece));
+    if (!Rest || (OnlyOne && Rest->Last))
+      continue;
+    bool IsMisaligned =
+        Piece.Part && TRI.getSubRegIdxOffset(Piece.Part) %
+                          PowerOf2Ceil(TRI.getSubRegIdxSize(Piece.Part));
+    Chains.push_back({&Piece, Rest, Rest->Lanes | GetLanes(Piece),
+                      Rest->Cost + Piece.Def.Cost, Rest->Length + 1,
+                      Rest->NumMisaligned + IsMisaligned});
   }
 
-  void constrain(RematDest &Dest, unsigned SubReg,
-                 const TargetRegisterClass *RC) const;
-  const TargetRegisterClass *getDefClass(const RematPiece &Piece) const;
-  void constrainToPieces(RematDest &Dest) const;
-  void chooseClass(RematDest &Dest) const;
+  RematPieces Result;
+  for (const Chain *C = FindBest(LaneBitmask::getAll()); C && C->Last;
+       C = C->Rest)
+    Result.push_back(*C->Last);
+  return Result;
+}
 
-public:
-  Planner(const MachineFunction &MF, const RematUsePoint &Use)
-      : TII(*MF.getSubtarget().getInstrInfo()), TRI(TII.getRegisterInfo()),
-        Use(Use) {}
-
-  SmallVector<RematPiece, 1> choosePieces(ArrayRef<RematSource> Sources) const;
-  std::optional<RematDest> placeTogether(ArrayRef<RematPiece> Pieces) const;
-  SmallVector<RematDest, 2> placeApart(ArrayRef<RematPiece> Pieces) const;
-};
-
-} // end anonymous namespace
-
-/// Ask the target for slices, and order them. Return none on failure.
-SmallVector<RematPiece, 1>
-Planner::choosePieces(ArrayRef<RematSource> Sources) const {
-  SmallVector<RematPiece, 1> Pieces;
+RematPieces RematPlanner::cover(ArrayRef<RematSource> Sources) const {
+  RematPieces Result;
   for (const RematSource &Source : Sources) {
-    RematUsePoint Query = Use;
-    Query.DefSubReg = Source.SubReg;
-    Query.Lanes = Source.Lanes;
-    while (Query.Lanes.any()) {
-      RematPiece Piece{Source.MI, Query, TII.getRematSlice(*Source.MI, Query)};
-      Piece.Use.Lanes &= getLanes(Piece.getSubReg());
-      assert((Query.MaySplit || Piece.Use.Lanes == Query.Lanes) &&
-             "The slice must cover the lanes");
-      Pieces.push_back(Piece);
-      Query.Lanes &= ~Piece.Use.Lanes;
-      Query.MaySplit = false;
-      Query.IsRest = true;
+    SmallVector<RematPiece, 16> Pieces;
+    if (std::optional<RematPiece> Whole = getPiece(Source, Source.SubReg))
+      Pieces.push_back(*Whole);
+
+    LaneBitmask All = getLanes(Source.SubReg), Needed = Source.Lanes & All;
+    if (Needed != All) {
+      for (unsigned SubReg : seq(1U, TRI.getNumSubRegIndices())) {
+        LaneBitmask Lanes = TRI.getSubRegIndexLaneMask(SubReg);
+        if ((Lanes & Needed).any() && (Lanes & ~All).none() && Lanes != All)
+          if (std::optional<RematPiece> Piece = getPiece(Source, SubReg))
+            Pieces.push_back(*Piece);
+      }
     }
+    RematPieces Best = chooseCheapest(Pieces, Needed, !MaySplit, TRI);
+
+    // Several defs have to be in registers at once, and with their sources.
+    // That is harder to allocate than one def, unless they are much smaller.
+    if (Best.size() > 1 && !Source.Slot) {
+      RematPieces One = chooseCheapest(Pieces, Needed, /*OnlyOne=*/true, TRI);
+      if (!One.empty() &&
+          2 * getLanes(Best).getNumLanes() > getLanes(One).getNumLanes())
+        Best = One;
+    }
+    if (Best.empty())
+      return {};
+    append_range(Result, Best);
   }
 
   // A piece may also write lanes that a later def had replaced, so wide ones go
   // first. Give up in the odd case that a lane is still overwritten.
-  stable_sort(Pieces, [&](const RematPiece &A, const RematPiece &B) {
-    LaneBitmask LanesA = getLanes(A.getSubReg());
-    LaneBitmask LanesB = getLanes(B.getSubReg());
+  stable_sort(Result, [&](const RematPiece &A, const RematPiece &B) {
+    LaneBitmask LanesA = getLanes(A.SubReg), LanesB = getLanes(B.SubReg);
     return std::pair(LanesB.getNumLanes(), LanesA) <
            std::pair(LanesA.getNumLanes(), LanesB);
   });
   LaneBitmask Done;
-  for (const RematPiece &Piece : Pieces) {
-    if ((getLanes(Piece.getSubReg()) & Done).any())
+  for (const RematPiece &Piece : Result) {
+    if ((getLanes(Piece.SubReg) & Done).any())
       return {};
-    Done |= Piece.Use.Lanes;
+    Done |= Piece.Source.Lanes & getLanes(Piece.SubReg);
   }
-  return Pieces;
+  return Result;
 }
 
 /// Require the part \p SubReg of the wide register to be in \p RC. This leaves
 /// Dest.RC null if that is impossible.
-void Planner::constrain(RematDest &Dest, unsigned SubReg,
-                        const TargetRegisterClass *RC) const {
+void RematPlanner::constrain(RematDest &Dest, unsigned SubReg,
+                             const TargetRegisterClass *RC) const {
   std::optional<unsigned> Relative =
       getRelativeSubReg(TRI, Dest.SubReg, SubReg);
   if (!Dest.RC || !Relative)
@@ -94,59 +220,55 @@ void Planner::constrain(RematDest &Dest, unsigned SubReg,
     Dest.RC = TRI.getCommonSubClass(Dest.RC, RC);
 }
 
-const TargetRegisterClass *Planner::getDefClass(const RematPiece &Piece) const {
-  return Piece.Slice ? Piece.Slice.DefRC
-                     : Piece.Orig->getRegClassConstraint(0, &TII, &TRI);
-}
-
-void Planner::constrainToPieces(RematDest &Dest) const {
-  for (const RematPiece &Piece : Dest.Pieces)
-    constrain(Dest, Piece.getSubReg(), getDefClass(Piece));
-  Dest.RC = TRI.getAllocatableClass(Dest.RC);
-}
-
 std::optional<RematDest>
-Planner::placeTogether(ArrayRef<RematPiece> Pieces) const {
-  RematDest Dest{0, Use.RC, to_vector<1>(Pieces)};
-  constrainToPieces(Dest);
-  if (Pieces.empty() || !Dest.RC)
+RematPlanner::placeTogether(ArrayRef<RematPiece> Pieces) const {
+  RematDest Dest{0, WideRC, to_vector<1>(Pieces)};
+  for (const RematPiece &Piece : Pieces)
+    constrain(Dest, Piece.SubReg, Piece.Def.RC);
+  Dest.RC = TRI.getAllocatableClass(Dest.RC);
+  if (!Dest.RC)
     return std::nullopt;
   return Dest;
 }
 
-void Planner::chooseClass(RematDest &Dest) const {
+void RematPlanner::chooseClass(RematDest &Dest,
+                               ArrayRef<RematPiece> Saves) const {
   // A slice need not be a valid subregister of the wide class, as it may be
   // misaligned there. It is then the widest piece, and has a class of its own.
   if (!Dest.SubReg)
-    Dest.RC = Use.RC;
-  else if (TRI.isSubRegValidForRegClass(Use.RC, Dest.SubReg))
-    Dest.RC = TRI.getSubRegisterClass(Use.RC, Dest.SubReg);
-  else if (Dest.Pieces.front().getSubReg() == Dest.SubReg)
-    Dest.RC = getDefClass(Dest.Pieces.front());
+    Dest.RC = WideRC;
+  else if (TRI.isSubRegValidForRegClass(WideRC, Dest.SubReg))
+    Dest.RC = TRI.getSubRegisterClass(WideRC, Dest.SubReg);
+  else if (!Dest.Pieces.empty() && Dest.Pieces.front().SubReg == Dest.SubReg)
+    Dest.RC = Dest.Pieces.front().Def.RC;
 
-  // Each reader must end up with a register that it could have had before. The
+  // Each operand must end up with a register that it could have had before. The
   // static constraint is not enough: implicit operands and inline assembly rely
   // on the class alone.
-  for (const MachineOperand *Read : Use.Reads) {
-    unsigned SubReg = Read->getSubReg();
+  for (const MachineOperand *MO : Operands) {
+    unsigned SubReg = MO->getSubReg();
     if (!SubReg || (getLanes(SubReg) & getLanes(Dest.SubReg)).none())
       continue;
-    constrain(Dest, SubReg, TRI.getSubRegisterClass(Use.RC, SubReg));
-    constrain(Dest, SubReg,
-              Read->getParent()->getRegClassConstraint(Read->getOperandNo(),
-                                                       &TII, &TRI));
+    constrain(Dest, SubReg, TRI.getSubRegisterClass(WideRC, SubReg));
+    constrain(
+        Dest, SubReg,
+        MO->getParent()->getRegClassConstraint(MO->getOperandNo(), &TII, &TRI));
   }
-  constrainToPieces(Dest);
+  for (const RematPiece &Piece : concat<const RematPiece>(Dest.Pieces, Saves))
+    if ((getLanes(Piece.SubReg) & getLanes(Dest.SubReg)).any())
+      constrain(Dest, Piece.SubReg, Piece.Def.RC);
+  Dest.RC = TRI.getAllocatableClass(Dest.RC);
 }
 
-/// Give a register to each piece or operand that no other one contains.
 SmallVector<RematDest, 2>
-Planner::placeApart(ArrayRef<RematPiece> Pieces) const {
+RematPlanner::placeApart(ArrayRef<RematPiece> Pieces,
+                         ArrayRef<RematPiece> Saves) const {
+  // Give a register to each piece or operand that no other one contains.
   SmallVector<unsigned, 8> Parts;
-  for (const RematPiece &Piece : Pieces)
-    Parts.push_back(Piece.getSubReg());
-  for (const MachineOperand *Read : Use.Reads)
-    Parts.push_back(Read->getSubReg());
+  for (const RematPiece &Piece : concat<const RematPiece>(Pieces, Saves))
+    Parts.push_back(Piece.SubReg);
+  for (const MachineOperand *MO : Operands)
+    Parts.push_back(MO->getSubReg());
   stable_sort(Parts, [&](unsigned A, unsigned B) {
     return getLanes(A).getNumLanes() > getLanes(B).getNumLanes();
   });
@@ -162,35 +284,36 @@ Planner::placeApart(ArrayRef<RematPiece> Pieces) const {
     RematDest &Dest = Dests.emplace_back();
     Dest.SubReg = SubReg;
     for (const RematPiece &Piece : Pieces)
-      if ((getLanes(Piece.getSubReg()) & getLanes(SubReg)).any())
+      if ((getLanes(Piece.SubReg) & getLanes(SubReg)).any())
         Dest.Pieces.push_back(Piece);
-    if (!Dest.Pieces.empty())
-      chooseClass(Dest);
+    chooseClass(Dest, Saves);
     if (!Dest.RC)
       return {};
   }
   return Dests;
 }
 
-std::optional<RematDest> llvm::planRematInPlace(ArrayRef<RematSource> Sources,
-                                                RematUsePoint Use) {
-  if (Sources.empty())
+std::optional<RematDest>
+RematPlanner::planInPlace(ArrayRef<RematSource> Sources) const {
+  RematPlanner InPlace = *this;
+  InPlace.Operands = {};
+  RematPieces Pieces = InPlace.cover(Sources);
+  if (Pieces.empty())
     return std::nullopt;
-  Use.Reads = {};
-  Planner P(*Sources.front().MI->getMF(), Use);
-  return P.placeTogether(P.choosePieces(Sources));
+  return placeTogether(Pieces);
 }
 
-SmallVector<RematDest, 2> llvm::planRematForReads(ArrayRef<RematSource> Sources,
-                                                  const RematUsePoint &Use) {
+SmallVector<RematDest, 2>
+RematPlanner::planApart(ArrayRef<RematSource> Sources) const {
   if (Sources.empty())
     return {};
-  Planner P(*Sources.front().MI->getMF(), Use);
-  SmallVector<RematDest, 2> Dests = P.placeApart(P.choosePieces(Sources));
-  if (Dests.empty())
-    if (std::optional<RematDest> Wide = planRematInPlace(Sources, Use))
-      Dests.push_back(std::move(*Wide));
-  return Dests;
+  SmallVector<RematDest, 2> Dests = placeApart(cover(Sources));
+  if (!Dests.empty() &&
+      none_of(Dests, [](const RematDest &D) { return D.Pieces.empty(); }))
+    return Dests;
+  if (std::optional<RematDest> Wide = planInPlace(Sources))
+    return {*Wide};
+  return {};
 }
 
 bool llvm::needsSameLanes(const MachineOperand *MO) {

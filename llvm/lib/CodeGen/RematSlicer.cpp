@@ -7,7 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "llvm/CodeGen/RematSlicer.h"
-#include "RematPlan.h"
+#include "RematSources.h"
 #include "llvm/CodeGen/LiveIntervals.h"
 #include "llvm/CodeGen/MachineInstrBundle.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
@@ -27,15 +27,33 @@ RematSlicer::RematSlicer(MachineFunction &MF, LiveIntervals &LIS,
 
 /// Insert \p Piece as a def of Reg:SubReg. It gets no slot index yet.
 MachineInstr &RematSlicer::emit(const RematPiece &Piece, Register Reg,
-                                unsigned SubReg, MachineInstr &Before) {
-  TII.reMaterialize(*Before.getParent(), Before, Reg, SubReg, *Piece.Orig,
-                    Piece.Use, Piece.Slice);
+                                unsigned SubReg, MachineInstr &Before,
+                                const MachineOperand *Read) {
+  MachineBasicBlock &MBB = *Before.getParent();
+  const RematSource &Source = Piece.Source;
+  if (Source.Slot) {
+    TII.loadSliceFromStackSlot(MBB, Before, Reg, SubReg, *Source.Slot,
+                               Piece.Part);
+    LLVM_DEBUG(dbgs() << "\treload slice: " << *Before.getPrevNode());
+    return *Before.getPrevNode();
+  }
+
+  RematUse Use;
+  Use.Lanes =
+      TRI.reverseComposeSubRegIndexLaneMask(Source.SubReg, Source.Lanes);
+  if (Read) {
+    Use.MI = Read->getParent();
+    Use.OpNo = Read->getOperandNo();
+  }
+  TII.reMaterialize(MBB, Before, Reg, SubReg, *Source.MI, Piece.Part, Use);
   MachineInstr &New = *Before.getPrevNode();
-  New.setDebugLoc(Before.getDebugLoc());
+  // A load can fault or stall, which should be blamed on its own line.
+  if (!New.mayLoad())
+    New.setDebugLoc(Before.getDebugLoc());
 
   // A slice may read less of a source than anything did before. The passes
   // before allocation count on subranges that are as fine as the operands.
-  if (!VRM && Piece.Slice) {
+  if (!VRM && Piece.Def.NarrowsSources) {
     for (const MachineOperand &MO : New.all_uses()) {
       if (!MO.getSubReg() || !LIS.getInterval(MO.getReg()).hasSubRanges())
         continue;
@@ -53,11 +71,16 @@ MachineInstr &RematSlicer::emit(const RematPiece &Piece, Register Reg,
 
 /// Insert and index all defs of \p Dest.
 void RematSlicer::emitBefore(const RematDest &Dest, Register Reg,
-                             MachineInstr &MI) {
+                             MachineInstr &MI,
+                             ArrayRef<MachineOperand *> Operands) {
   for (const RematPiece &Piece : Dest.Pieces) {
+    const auto *Read = find_if(Operands, [&](MachineOperand *MO) {
+      return (getLanesRead(MO) & TRI.getSubRegIndexLaneMask(Piece.SubReg))
+          .any();
+    });
     MachineInstr &New =
-        emit(Piece, Reg,
-             *getRelativeSubReg(TRI, Dest.SubReg, Piece.getSubReg()), MI);
+        emit(Piece, Reg, *getRelativeSubReg(TRI, Dest.SubReg, Piece.SubReg), MI,
+             Read == Operands.end() ? nullptr : *Read);
     if (&Piece != Dest.Pieces.begin())
       New.getOperand(0).setIsUndef(false);
     LiveRangeEdit::joinBlockPrologue(New);
@@ -98,7 +121,8 @@ LaneBitmask RematSlicer::getLanesRead(ArrayRef<MachineOperand *> Reads) const {
   LaneBitmask Lanes;
   for (const MachineOperand *MO : Reads) {
     // A bundle header names the whole register for any part that it contains.
-    if (MO->isUndef() || (MO->getParent()->isBundle() && !MO->getSubReg()))
+    if (MO->isDef() || MO->isUndef() ||
+        (MO->getParent()->isBundle() && !MO->getSubReg()))
       continue;
     Lanes |= TRI.getSubRegIndexLaneMask(MO->getSubReg()) &
              MRI.getMaxLaneMaskForVReg(MO->getReg());
@@ -106,20 +130,59 @@ LaneBitmask RematSlicer::getLanesRead(ArrayRef<MachineOperand *> Reads) const {
   return Lanes;
 }
 
-/// Compute \p Dests before \p MI, and make \p Reads read them.
 SmallVector<Register, 2>
-RematSlicer::emitForReads(ArrayRef<RematDest> Dests,
-                          ArrayRef<MachineOperand *> Reads, MachineInstr &MI) {
+RematSlicer::emitForOperands(ArrayRef<RematDest> Dests,
+                             ArrayRef<MachineOperand *> Operands,
+                             MachineInstr &MI) {
   SmallVector<Register, 2> NewRegs;
   for (const RematDest &Dest : Dests) {
-    NewRegs.push_back(createRegister(Reads.front()->getReg(), Dest));
-    emitBefore(Dest, NewRegs.back(), MI);
+    NewRegs.push_back(createRegister(Operands.front()->getReg(), Dest));
+    emitBefore(Dest, NewRegs.back(), MI, Operands);
   }
-  for (MachineOperand *MO : Reads)
-    for (auto [Dest, Reg] : zip_equal(Dests, NewRegs))
-      if (tryRewrite(*MO, Reg, Dest.SubReg))
-        break;
+  for (MachineOperand *MO : Operands) {
+    for (auto [Dest, Reg] : zip_equal(Dests, NewRegs)) {
+      if (!tryRewrite(*MO, Reg, Dest.SubReg))
+        continue;
+      // Only what has just been emitted can pass through a subregister def.
+      if (MO->isDef() && !MO->isInternalRead())
+        MO->setIsUndef(MO->getSubReg() &&
+                       (MO->isUndef() || Dest.Pieces.empty()));
+      break;
+    }
+  }
   return NewRegs;
+}
+
+void RematSlicer::redefine(MachineInstr &MI, const RematDest &Dest) {
+  Register Reg = MI.getOperand(0).getReg();
+  LaneBitmask Written =
+      RematPlanner(TII, Dest.RC).getLanes(ArrayRef(Dest.Pieces));
+  LaneBitmask OldLanes = AnalyzeVirtRegLanesInBundle(MI, Reg, MRI, TRI).second &
+                         MRI.getMaxLaneMaskForVReg(Reg);
+  bool KeepsInterval = Dest.Pieces.size() == 1 && Written == OldLanes &&
+                       Dest.RC == MRI.getRegClass(Reg) &&
+                       !Dest.Pieces.front().Def.IsEarlyClobber;
+  if (TheDelegate && !KeepsInterval) {
+    TheDelegate->LRE_WillShrinkVirtReg(Reg);
+    // Lanes that are written but not needed may hold anything.
+    LaneBitmask Needed;
+    for (const RematPiece &Piece : Dest.Pieces)
+      Needed |= Piece.Source.Lanes;
+    TheDelegate->LRE_DidNarrowVirtReg(Reg, Needed | ~(OldLanes | Written), Reg,
+                                      0);
+  }
+
+  MRI.setRegClass(Reg, Dest.RC);
+  MachineInstrSpan Span(MI, MI.getParent());
+  emitBefore(Dest, Reg, MI);
+  if (MI.getOperand(0).readsReg())
+    Span.begin()->getOperand(0).setIsUndef(false);
+  MachineInstr &Last = *MI.getPrevNode();
+  LIS.RemoveMachineInstrFromMaps(Last);
+  LIS.ReplaceMachineInstrInMaps(MI, Last);
+  MI.eraseFromParent();
+  if (!KeepsInterval)
+    LIS.recomputeVirtRegInterval(LIS.getInterval(Reg));
 }
 
 SmallVector<Register, 2>
@@ -132,11 +195,8 @@ RematSlicer::rematerializeForReads(const MachineInstr &Def,
                          TRI.getSubRegIndexLaneMask(DefMO.getSubReg())};
   if (Source.Lanes.none())
     return {};
-  RematUsePoint Use;
-  Use.RC = MRI.getRegClass(DefMO.getReg());
-  Use.Reads = Reads;
-  Use.MaySplit = true;
-  return emitForReads(planRematForReads(Source, Use), Reads, MI);
+  RematPlanner Planner(TII, MRI.getRegClass(DefMO.getReg()), Reads);
+  return emitForOperands(Planner.planApart(Source), Reads, MI);
 }
 
 /// Return true if registers of \p RC could hold all the virtual operands of
@@ -182,15 +242,11 @@ bool RematSlicer::rematerializeForUse(const LiveInterval &LI,
 
   SlotIndex Idx = LIS.getInstructionIndex(MI);
   LaneBitmask Lanes = getLanesRead(Reads) & LI.getLiveLanesAt(Idx);
-  RematUsePoint Use;
-  Use.RC = MRI.getRegClass(LI.reg());
-  Use.Reads = Reads;
-  Use.LIS = &LIS;
-  Use.MaySplit = true;
+  RematPlanner Planner(TII, MRI.getRegClass(LI.reg()), Reads);
+  Planner.LIS = &LIS;
   SmallVector<RematDest, 2> Dests =
-      planRematForReads(findRematSources(LI.reg(), Lanes, Idx, LIS, *VRM), Use);
-  if (Dests.empty() ||
-      (Dests.front().isWhole() && Dests.front().Pieces.size() == 1))
+      Planner.planApart(findRematSources(LI.reg(), Lanes, Idx, LIS, *VRM));
+  if (Dests.empty() || Dests.front().isWhole())
     return false;
 
   // The new registers cannot be spilled, and their defs bind them to a class.
@@ -201,7 +257,7 @@ bool RematSlicer::rematerializeForUse(const LiveInterval &LI,
       }))
     return false;
 
-  SmallVector<Register, 2> NewRegs = emitForReads(Dests, Reads, MI);
+  SmallVector<Register, 2> NewRegs = emitForOperands(Dests, Reads, MI);
   for (MachineOperand *MO : Reads)
     MO->setIsKill(!MO->isUndef());
 
@@ -254,17 +310,15 @@ bool RematSlicer::rematerializeIntoCopy(const LiveInterval &LI,
       DstLI.getLiveLanesAt(
           LIS.getInstructionIndex(*Copies.back()).getDeadSlot()) &
       MRI.getMaxLaneMaskForVReg(Dst);
-  RematUsePoint Use;
-  Use.RC = MRI.getRegClass(Dst);
-  Use.LIS = &LIS;
-  Use.MaySplit = true;
+  RematPlanner Planner(TII, MRI.getRegClass(Dst));
+  Planner.LIS = &LIS;
   std::optional<RematDest> Dest =
-      planRematInPlace(findRematSources(LI.reg(), Lanes, Idx, LIS, *VRM), Use);
-  if (!Dest || (Dest->isWhole() && Dest->Pieces.size() == 1))
+      Planner.planInPlace(findRematSources(LI.reg(), Lanes, Idx, LIS, *VRM));
+  if (!Dest || Dest->isWhole())
     return false;
 
   // The copy may be there to let a reader have a register of a larger class.
-  if (Dest->RC != Use.RC &&
+  if (Dest->RC != MRI.getRegClass(Dst) &&
       any_of(MRI.use_nodbg_bundles(Dst), [&](const MachineInstr &Reader) {
         return !hasRoomAt(Reader, *Dest->RC, LIS);
       }))
@@ -294,35 +348,36 @@ MachineInstr *RematSlicer::rematerializeSubRegCopy(const MachineInstr &Def,
     return nullptr;
   const MachineOperand &Dst = Copy.getOperand(0);
   const MachineOperand *Src = &Copy.getOperand(1);
-  RematUsePoint Use;
-  Use.RC = MRI.getRegClass(Src->getReg());
-  Use.DefSubReg = Def.getOperand(0).getSubReg();
-  Use.Lanes = TRI.getSubRegIndexLaneMask(Src->getSubReg());
-  Use.Reads = Src;
-  Use.LIS = &LIS;
-  if (!getRelativeSubReg(TRI, Use.DefSubReg, Src->getSubReg()).value_or(0))
+  RematSource Source{&Def, Def.getOperand(0).getSubReg(),
+                     TRI.getSubRegIndexLaneMask(Src->getSubReg())};
+  if (!getRelativeSubReg(TRI, Source.SubReg, Src->getSubReg()).value_or(0))
     return nullptr;
+  Source.Allowed = Source.Lanes;
+  RematPlanner Planner(TII, MRI.getRegClass(Src->getReg()), Src);
+  Planner.LIS = &LIS;
+  Planner.MaySplit = false;
+  RematPieces Pieces = Planner.cover(Source);
 
   // The destination keeps its live range, which starts at the register slot.
-  RematSlice Slice = TII.getRematSlice(Def, Use);
-  if (Slice.SubReg != Src->getSubReg() || Slice.IsEarlyClobber)
+  if (Pieces.empty() || Pieces.front().Def.IsEarlyClobber)
     return nullptr;
 
+  const TargetRegisterClass *DefRC = Pieces.front().Def.RC;
   if (Dst.getReg().isPhysical()) {
-    if (!Slice.DefRC->contains(Dst.getReg()))
+    if (!DefRC->contains(Dst.getReg()))
       return nullptr;
   } else {
     const TargetRegisterClass *RC = MRI.getRegClass(Dst.getReg());
     RC = Dst.getSubReg()
-             ? TRI.getMatchingSuperRegClass(RC, Slice.DefRC, Dst.getSubReg())
-             : TRI.getCommonSubClass(RC, Slice.DefRC);
+             ? TRI.getMatchingSuperRegClass(RC, DefRC, Dst.getSubReg())
+             : TRI.getCommonSubClass(RC, DefRC);
     if (!RC)
       return nullptr;
     MRI.setRegClass(Dst.getReg(), RC);
   }
 
   MachineInstr &New =
-      emit({&Def, Use, Slice}, Dst.getReg(), Dst.getSubReg(), Copy);
+      emit(Pieces.front(), Dst.getReg(), Dst.getSubReg(), Copy, Src);
   New.getOperand(0).setIsUndef(Dst.isUndef());
   New.getOperand(0).setIsDead(Dst.isDead());
   LIS.ReplaceMachineInstrInMaps(Copy, New);

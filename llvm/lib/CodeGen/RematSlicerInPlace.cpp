@@ -12,9 +12,8 @@
 ///
 //===----------------------------------------------------------------------===//
 
-#include "RematPlan.h"
+#include "RematSources.h"
 #include "llvm/CodeGen/LiveIntervals.h"
-#include "llvm/CodeGen/LiveRegMatrix.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/RematSlicer.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
@@ -40,11 +39,27 @@ void RematSlicer::replace(MachineInstr &Old, MachineInstr &New) {
 }
 
 /// A reload cannot be repeated elsewhere, but it can be replaced where it is.
-bool RematSlicer::canReplace(const MachineInstr &MI) const {
+std::optional<RematSource>
+RematSlicer::getReplaceable(const MachineInstr &MI) const {
   int FI;
-  if (VRM && !MI.isBundled() && TII.isLoadFromStackSlot(MI, FI))
-    return MI.getMF()->getFrameInfo().isSpillSlotObjectIndex(FI);
-  return isRematSource(MI);
+  bool IsReload = VRM && !MI.isBundled() && TII.isLoadFromStackSlot(MI, FI) &&
+                  MI.getMF()->getFrameInfo().isSpillSlotObjectIndex(FI);
+  if (!IsReload && !isRematSource(MI))
+    return std::nullopt;
+
+  const MachineOperand &Def = MI.getOperand(0);
+  if (!Def.getReg().isVirtual())
+    return std::nullopt;
+  RematSource Source{&MI, Def.getSubReg(),
+                     TRI.getSubRegIndexLaneMask(Def.getSubReg()) &
+                         MRI.getMaxLaneMaskForVReg(Def.getReg())};
+  if (IsReload) {
+    // A register that is narrower than the slot has its lanes elsewhere.
+    if (TII.getStackAccessLanes(MI) != Source.Lanes)
+      return std::nullopt;
+    Source.Slot = FI;
+  }
+  return Source;
 }
 
 static bool readsOnlySingleDefs(const RematSource &Source) {
@@ -75,27 +90,25 @@ RematSlicer::planNarrowing(Register Reg, ArrayRef<MachineOperand *> Reads,
   const MachineInstr &FirstMI = *First->getParent();
   for (const MachineInstr &MI : instructionsWithoutDebug(
            FirstMI.getIterator(), FirstMI.getParent()->instr_end())) {
-    if (!canReplace(MI) || MI.getOperand(0).getReg() != Reg)
+    std::optional<RematSource> Source = getReplaceable(MI);
+    if (!Source || MI.getOperand(0).getReg() != Reg)
       break;
-    const MachineOperand &Def = MI.getOperand(0);
-    LaneBitmask Lanes = TRI.getSubRegIndexLaneMask(Def.getSubReg());
-    if ((Lanes & Written).any() || (Lanes & Read).none() ||
-        Def.readsReg() == Sources.empty())
+    if ((Source->Lanes & Written).any() || (Source->Lanes & Read).none() ||
+        MI.getOperand(0).readsReg() == Sources.empty())
       return {};
-    Written |= Lanes;
-    Sources.push_back({&MI, Def.getSubReg(), Lanes & Read});
+    Written |= Source->Lanes;
+    Source->Lanes &= Read;
+    Sources.push_back(*Source);
   }
   if (Sources.size() != range_size(MRI.def_operands(Reg)))
     return {};
 
-  RematUsePoint Use;
-  Use.RC = MRI.getRegClass(Reg);
-  Use.Reads = Reads;
+  RematPlanner Planner(TII, MRI.getRegClass(Reg), Reads);
   // Reading less of a register with several defs can leave its lanes
   // independent, and a scheduler would then pull its interval apart.
   if (VRM || all_of(Sources, readsOnlySingleDefs))
-    Use.LIS = &LIS;
-  Use.MaySplit = Split == IfCheaper && Sources.size() == 1;
+    Planner.LIS = &LIS;
+  Planner.MaySplit = Split == IfCheaper && Sources.size() == 1;
   if (Split == ForEachRead && Sources.size() == 1) {
     RematSource Whole = Sources.pop_back_val();
     for (MachineOperand *MO : Reads) {
@@ -107,10 +120,10 @@ RematSlicer::planNarrowing(Register Reg, ArrayRef<MachineOperand *> Reads,
         return (Other.Lanes & Lanes).any();
       });
       if (Lanes.any())
-        Sources.push_back({Whole.MI, Whole.SubReg, Lanes});
+        Sources.push_back({Whole.MI, Whole.SubReg, Lanes, Whole.Slot});
     }
   }
-  return planRematForReads(Sources, Use);
+  return Planner.planApart(Sources);
 }
 
 /// Move the defs and readers of the part \p Dest of \p Reg to a new register.
@@ -120,22 +133,21 @@ Register RematSlicer::narrowTo(Register Reg, const RematDest &Dest,
   Register NewReg = createRegister(Reg, Dest);
   SlotIndex FirstIdx = LIS.getSlotIndexes()->getLastIndex();
   for (const RematPiece &Piece : Dest.Pieces)
-    FirstIdx = std::min(FirstIdx, LIS.getInstructionIndex(*Piece.Orig));
+    FirstIdx = std::min(FirstIdx, LIS.getInstructionIndex(*Piece.Source.MI));
 
   LaneBitmask Written;
   for (const RematPiece &Piece : Dest.Pieces) {
-    SlotIndex Idx = LIS.getInstructionIndex(*Piece.Orig);
+    SlotIndex Idx = LIS.getInstructionIndex(*Piece.Source.MI);
     MachineInstr &Old = *LIS.getInstructionFromIndex(Idx);
-    MachineInstr &New =
-        emit(Piece, NewReg,
-             *getRelativeSubReg(TRI, Dest.SubReg, Piece.getSubReg()), Old);
+    MachineInstr &New = emit(
+        Piece, NewReg, *getRelativeSubReg(TRI, Dest.SubReg, Piece.SubReg), Old);
     if (Idx != FirstIdx)
       New.getOperand(0).setIsUndef(false);
     if (KeepDefs)
       LIS.InsertMachineInstrInMaps(New);
     else
       replace(Old, New);
-    Written |= TRI.getSubRegIndexLaneMask(Piece.getSubReg());
+    Written |= TRI.getSubRegIndexLaneMask(Piece.SubReg);
   }
 
   // A debug use must not name a lane that is no longer computed.
@@ -157,7 +169,7 @@ SmallVector<Register, 2> RematSlicer::narrowRegister(Register Reg,
                                                      SplitKind Split) {
   LiveInterval &LI = LIS.getInterval(Reg);
   if (!LI.hasSubRanges() || MRI.def_empty(Reg) ||
-      !canReplace(*MRI.def_instr_begin(Reg)))
+      !getReplaceable(*MRI.def_instr_begin(Reg)))
     return {};
 
   SmallVector<MachineOperand *, 8> Reads(
@@ -170,7 +182,7 @@ SmallVector<Register, 2> RematSlicer::narrowRegister(Register Reg,
   // lowers the weight by which the scheduler estimates pressure, and the
   // scheduler then spends registers that are not there.
   bool IsOneDef = MRI.hasOneDef(Reg);
-  if (!VRM && IsOneDef && !Dests.front().Pieces.front().Slice)
+  if (!VRM && IsOneDef && !Dests.front().Pieces.front().Part)
     return {};
   if (IsOneDef && any_of(Dests, [](const RematDest &Dest) {
         return Dest.Pieces.size() > 1;
@@ -201,100 +213,4 @@ bool RematSlicer::narrowAllRegisters(SplitKind Split) {
     }
   }
   return Changed;
-}
-
-bool RematSlicer::splitReload(MachineInstr &MI) {
-  int FI;
-  Register Reg = TII.isLoadFromStackSlot(MI, FI);
-  if (!Reg.isVirtual() || !canReplace(MI) || MI.getOperand(0).getSubReg())
-    return false;
-
-  LiveInterval &LI = LIS.getInterval(Reg);
-  RematUsePoint Use;
-  Use.RC = MRI.getRegClass(Reg);
-  RematDest Dest{0, Use.RC, {}};
-  LaneBitmask Written;
-  LaneBitmask Live =
-      Use.RC->getLaneMask() &
-      LI.getLiveLanesAt(LIS.getInstructionIndex(MI).getDeadSlot());
-  while ((Live & ~Written).any()) {
-    Use.Lanes = LaneBitmask::getLane((Live & ~Written).getHighestLane());
-    RematSlice Slice = TII.getRematSlice(MI, Use);
-    if (!Slice)
-      return false;
-    Dest.Pieces.push_back({&MI, Use, Slice});
-    Written |= TRI.getSubRegIndexLaneMask(Slice.SubReg);
-    Use.IsRest = true;
-  }
-  if (Written.none() || Written == Use.RC->getLaneMask())
-    return false;
-
-  if (TheDelegate) {
-    TheDelegate->LRE_WillShrinkVirtReg(Reg);
-    TheDelegate->LRE_DidNarrowVirtReg(Reg, Written, Reg, 0);
-  }
-  emitBefore(Dest, Reg, MI);
-  LIS.RemoveMachineInstrFromMaps(MI);
-  MI.eraseFromParent();
-  LIS.recomputeVirtRegInterval(LI);
-  return true;
-}
-
-/// Stop computing the dead \p Lanes that \p MI writes. Other lanes may pass
-/// through it, so it stays as a def that emits no code.
-void RematSlicer::retire(MachineInstr &MI, LaneBitmask Lanes) {
-  if (MI.isImplicitDef())
-    return;
-  LiveRangeEdit::reduceToLiveness(MI);
-  Register Reg = MI.getOperand(0).getReg();
-  if (TheDelegate)
-    TheDelegate->LRE_DidNarrowVirtReg(Reg, ~Lanes, Reg, 0);
-}
-
-void RematSlicer::trimValue(LiveInterval &LI, const VNInfo &VNI,
-                            LiveRegMatrix &Matrix) {
-  MachineInstr &MI = *LIS.getInstructionFromIndex(VNI.def);
-  if (!isRematSource(MI))
-    return;
-
-  const MachineOperand &Def = MI.getOperand(0);
-  RematUsePoint Use;
-  Use.RC = MRI.getRegClass(LI.reg());
-  Use.DefSubReg = Def.getSubReg();
-  LaneBitmask OldLanes =
-      TRI.getSubRegIndexLaneMask(Use.DefSubReg) & Use.RC->getLaneMask();
-  Use.Lanes = OldLanes & LI.getLiveLanesAt(VNI.def.getDeadSlot());
-  if (Use.Lanes == OldLanes)
-    return;
-  if (Use.Lanes.none())
-    return retire(MI, OldLanes);
-
-  // It is too late to keep the result away from the sources.
-  RematSlice Slice = TII.getRematSlice(MI, Use);
-  if (!Slice || (Slice.IsEarlyClobber && !Def.isEarlyClobber()) ||
-      TRI.getMatchingSuperRegClass(Use.RC, Slice.DefRC, Slice.SubReg) != Use.RC)
-    return;
-
-  MachineInstr &New = emit({&MI, Use, Slice}, LI.reg(), Slice.SubReg, MI);
-  New.getOperand(0).setIsUndef(!Def.readsReg());
-  New.getOperand(0).setIsEarlyClobber(Def.isEarlyClobber());
-  replace(MI, New);
-
-  LaneBitmask Dropped = OldLanes & ~TRI.getSubRegIndexLaneMask(Slice.SubReg);
-  MCRegister PhysReg = VRM->getPhys(LI.reg());
-  Matrix.unassign(LI);
-  for (LiveInterval::SubRange &SR : LI.subranges())
-    if ((SR.LaneMask & ~Dropped).none())
-      if (VNInfo *Dead = SR.getVNInfoAt(VNI.def))
-        SR.removeValNo(Dead);
-  LI.removeEmptySubRanges();
-  Matrix.assign(LI, PhysReg);
-  if (TheDelegate)
-    TheDelegate->LRE_DidNarrowVirtReg(LI.reg(), ~Dropped, LI.reg(), 0);
-}
-
-void RematSlicer::trimDeadLanes(LiveInterval &LI, LiveRegMatrix &Matrix) {
-  for (const VNInfo *VNI : LI.vnis())
-    if (!VNI->isUnused() && !VNI->isPHIDef())
-      trimValue(LI, *VNI, Matrix);
 }

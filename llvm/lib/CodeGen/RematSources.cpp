@@ -71,19 +71,6 @@ bool llvm::isRematSource(const MachineInstr &MI) {
          });
 }
 
-std::optional<unsigned> llvm::getRelativeSubReg(const TargetRegisterInfo &TRI,
-                                                unsigned Outer,
-                                                unsigned Inner) {
-  if (Outer == Inner)
-    return 0;
-  if ((TRI.getSubRegIndexLaneMask(Inner) & ~TRI.getSubRegIndexLaneMask(Outer))
-          .any())
-    return std::nullopt;
-  if (unsigned Relative = TRI.reverseComposeSubRegIndices(Outer, Inner))
-    return Relative;
-  return std::nullopt;
-}
-
 bool SourceFinder::find(Register Reg, LaneBitmask Lanes, SlotIndex Idx,
                         unsigned Depth) {
   // The interval of the original register leads straight to the defs, past all
@@ -187,20 +174,10 @@ bool SourceFinder::isAvailable(const MachineInstr &MI) const {
                                             /*IgnoreDefs=*/true);
 }
 
-SmallVector<RematSource, 4>
-llvm::findRematSources(Register Reg, LaneBitmask Lanes, SlotIndex UseIdx,
-                       const LiveIntervals &LIS, const VirtRegMap &VRM,
-                       RematObstacle *Obstacle) {
-  SourceFinder Finder(UseIdx, LIS, VRM);
-  if (!Finder.find(Reg, Lanes, UseIdx.getBaseIndex(), 0)) {
-    if (Obstacle)
-      *Obstacle = Finder.Obstacle;
-    return {};
-  }
-
-  // One def usually spans several subranges.
+/// One def usually spans several subranges.
+static SmallVector<RematSource, 4> merge(ArrayRef<RematSource> Sources) {
   SmallVector<RematSource, 4> Merged;
-  for (const RematSource &Source : Finder.Sources) {
+  for (const RematSource &Source : Sources) {
     auto *Same = find_if(Merged, [&](const RematSource &Other) {
       return Other.MI == Source.MI && Other.SubReg == Source.SubReg;
     });
@@ -210,4 +187,29 @@ llvm::findRematSources(Register Reg, LaneBitmask Lanes, SlotIndex UseIdx,
       Same->Lanes |= Source.Lanes;
   }
   return Merged;
+}
+
+SmallVector<RematSource, 4>
+llvm::findRematSources(Register Reg, LaneBitmask Lanes, SlotIndex UseIdx,
+                       const LiveIntervals &LIS, const VirtRegMap &VRM,
+                       RematObstacle *Obstacle) {
+  SourceFinder Finder(UseIdx, LIS, VRM);
+  if (Finder.find(Reg, Lanes, UseIdx.getBaseIndex(), 0))
+    return merge(Finder.Sources);
+  if (Obstacle)
+    *Obstacle = Finder.Obstacle;
+  return {};
+}
+
+SmallVector<RematSource, 4> llvm::findSomeRematSources(const LiveInterval &LI,
+                                                       LaneBitmask Lanes,
+                                                       SlotIndex UseIdx,
+                                                       const LiveIntervals &LIS,
+                                                       const VirtRegMap &VRM) {
+  SmallVector<RematSource, 4> Sources;
+  for (const LiveInterval::SubRange &SR : LI.subranges())
+    if (LaneBitmask Common = SR.LaneMask & Lanes; Common.any())
+      append_range(Sources,
+                   findRematSources(LI.reg(), Common, UseIdx, LIS, VRM));
+  return merge(Sources);
 }

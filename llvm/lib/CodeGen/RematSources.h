@@ -14,25 +14,14 @@
 #ifndef LLVM_LIB_CODEGEN_REMATSOURCES_H
 #define LLVM_LIB_CODEGEN_REMATSOURCES_H
 
-#include "llvm/ADT/SmallVector.h"
+#include "RematPlan.h"
 #include "llvm/CodeGen/Register.h"
 #include "llvm/CodeGen/SlotIndexes.h"
-#include "llvm/MC/LaneBitmask.h"
 
 namespace llvm {
 
-class LiveIntervals;
-class TargetRegisterInfo;
+class LiveInterval;
 class VirtRegMap;
-
-/// An instruction that computes some lanes of a register.
-struct RematSource {
-  const MachineInstr *MI;
-  /// The part of the register that the result of MI fills. 0 is all of it.
-  unsigned SubReg;
-  /// The lanes to take from MI. Later defs may have replaced the others.
-  LaneBitmask Lanes;
-};
 
 /// Why a lane cannot be recomputed.
 struct RematObstacle {
@@ -58,10 +47,12 @@ SmallVector<RematSource, 4> findRematSources(Register Reg, LaneBitmask Lanes,
                                              const VirtRegMap &VRM,
                                              RematObstacle *Obstacle = nullptr);
 
-/// Return the index that names \p Inner within \p Outer, both being indices of
-/// one register. Return std::nullopt if \p Outer does not contain \p Inner.
-std::optional<unsigned> getRelativeSubReg(const TargetRegisterInfo &TRI,
-                                          unsigned Outer, unsigned Inner);
+/// Likewise, but for as many of \p Lanes as possible.
+SmallVector<RematSource, 4> findSomeRematSources(const LiveInterval &LI,
+                                                 LaneBitmask Lanes,
+                                                 SlotIndex UseIdx,
+                                                 const LiveIntervals &LIS,
+                                                 const VirtRegMap &VRM);
 
 } // namespace llvm
 

@@ -11,6 +11,7 @@ from ..execute.emulator import Emulator
 from ..execute.equality import compare_kernel
 from ..execute.irtypes import Types
 from ..failure import Failure, run_llc
+from ..process import Error
 
 # In instructions. A random kernel has few paths.
 SEARCH_BUDGET = 50_000
@@ -20,13 +21,17 @@ REGISTER_BUDGET = re.compile(r'"amdgpu-(num-[sv]gpr|waves-per-eu)"="[^"]*"')
 def execute(emulator: Emulator, stock: Sequence[str], ir: str, cpu: str, assembly: str) -> Failure | None:
     """`assembly` is ours. Stock LLVM has faults of its own under a small budget, so it gets a second try without."""
     with tempfile.TemporaryDirectory() as scratch:
-        new = emulator.link(assembly, cpu, Path(scratch, "new"))
         first = None
         for text in dict.fromkeys((ir, REGISTER_BUDGET.sub("", ir))):
             if isinstance(output := run_llc(stock, text, "ir"), Failure):
                 first = first or Failure("not-executed", f"the unpatched llc fails: {output.detail}", output.log)
                 continue
-            base = emulator.link(output, cpu, Path(scratch, "base"))
+            try:
+                base = emulator.link(output, cpu, Path(scratch, "base"))
+            except Error as error:
+                first = first or Failure("not-executed", f"the unpatched llc's output is rejected: {error}", output)
+                continue
+            new = emulator.link(assembly, cpu, Path(scratch, "new"))
             verdict = compare_kernel(emulator, Types(ir), base.kernels[0], base, new, SEARCH_BUDGET)
             if verdict.obstacle:
                 first = first or Failure("not-executed", verdict.obstacle, output)

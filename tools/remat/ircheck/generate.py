@@ -115,12 +115,15 @@ class Generator(Statements):
                 self.statement()
                 size -= 1
 
-    def budget(self) -> str:
+    def budget(self, few_vgprs: bool) -> str:
         rng, attributes = self.rng, []
         if rng.random() < 0.7:
             attributes.append(f'"amdgpu-num-sgpr"="{rng.choice((40, 42, 44, 48, 48, 56, 64, 80))}"')
         roll, vgprs, waves = rng.random(), rng.choice((24, 32, 40, 48, 64)), rng.choice((6, 8))
-        if roll < 0.4:
+        if few_vgprs:
+            # On CDNA, the attribute grants as many AGPRs again.
+            attributes.append(f'"amdgpu-num-vgpr"="{rng.choice((24, 32)) - 8 * self.is_cdna}"')
+        elif roll < 0.4:
             attributes.append(f'"amdgpu-num-vgpr"="{vgprs}"')
         elif roll < 0.6:
             attributes.append(f'"amdgpu-waves-per-eu"="{waves},{waves}"')
@@ -155,7 +158,7 @@ class Generator(Statements):
             self.bases += [(CONSTANT, "%struct")] * 2
         return result
 
-    def body(self, size: int, returned: str) -> None:
+    def body(self, size: int, returned: str, has_offsets: bool) -> None:
         rng = self.rng
         if any(action == self.stack for action, _ in self.menu):
             self.do("%frame = alloca [32 x i32], addrspace(5)")
@@ -168,7 +171,11 @@ class Generator(Statements):
             self.load()
         for _ in range(rng.choice((0, 0, 3, 6))):
             self.vector_load()
+        if has_offsets:
+            self.offsets()
         self.sequence(size, 0)
+        if has_offsets:
+            self.gather_sum()
         for _ in range(rng.randint(1, 6)):
             self.arithmetic()
         total = self.let(f"add {self.sums[0]}, {self.sums[1].name}")
@@ -186,8 +193,9 @@ class Generator(Statements):
         returned = "i32" if self.kind == self.callee_cc else "void"
         self.start("entry")
         self.signature = ", ".join(self.parameters())
-        self.body(size, returned)
-        budget = self.budget() if rng.random() < 2 / 3 else ""
+        has_offsets = rng.random() < 0.4
+        self.body(size, returned, has_offsets)
+        budget = self.budget(has_offsets) if has_offsets or rng.random() < 2 / 3 else ""
         inputs = NO_INPUTS if rng.random() < 0.6 else ""
         return "\n".join([
             f'target triple = "amdgcn-amd-{"amdpal" if self.is_pal else "amdhsa"}"',

@@ -31,7 +31,7 @@ class Statements(Builder):
             (self.load, 3), (self.wide_constant, 2), (self.buffer, 3), (self.assembly, 3), (self.cross_lane, 1),
             (self.whole_wave, 1), (self.matrix, 1), (self.call, 1), (self.bytes, 2), (self.reshape, 2),
             (self.vector_load, 2), (self.image, 2), (self.stack, 1), (self.floats, 1), (self.overwrite, 2),
-            (self.synchronize, 1)]
+            (self.synchronize, 1), (self.offsets, 2), (self.gather_sum, 3)]
         self.menu = [(self.arithmetic, 5), (self.store, 2), *(item for item in optional if self.rng.random() < 0.5)]
 
     def statement(self) -> None:
@@ -105,6 +105,36 @@ class Statements(Builder):
             else:
                 text = f"{operation} {a}, {b.name}"
             self.accumulate(f"i32 {self.let(text)}", 1, a.uniform)
+
+    def offsets(self) -> None:
+        """Derives many values from a few, as a tiled kernel does its addresses from the thread id."""
+        rng = self.rng
+        family = [self.take(1, False) for _ in range(rng.randint(1, 2))]
+        for _ in range(rng.randint(6, 30)):
+            base, roll = rng.choice(family[:4] if rng.random() < 0.7 else family), rng.random()
+            other = rng.choice((str(rng.randrange(1, 300)), self.take(1, True).name, rng.choice(family).name))
+            if roll < 0.25:
+                wide = self.let(f"{rng.choice(('zext', 'sext'))} {base} to i64")
+                if rng.random() < 0.5:
+                    wide = self.let(f"mul i64 {wide}, {rng.choice((8, 72, 1000))}")
+                wide = self.let(f"{rng.choice(('add', 'sub'))} {self.cast(self.take(2, True), 'i64')}, {wide}")
+                value = self.keep(self.let(f"bitcast i64 {wide} to {vector(2)}"), 2, False)
+            else:
+                if roll < 0.35:
+                    text = f"select i1 {self.let(f'icmp ult {base}, {other}')}, {base}, {rng.choice(family)}"
+                elif roll < 0.5:
+                    text = f"{rng.choice(('shl', 'lshr', 'ashr'))} {base}, {rng.randrange(1, 8)}"
+                else:
+                    text = f"{rng.choice(('add', 'sub', 'mul', 'or', 'xor'))} {base}, {other}"
+                family.append(value := self.keep(self.let(text), 1, False))
+            if rng.random() < 0.8:
+                self.do(f'call void asm sideeffect "; pin $0", "v"({value})')
+
+    def gather_sum(self) -> None:
+        """Reads most of the divergent values that are in scope."""
+        for value in [v for v in self.values if not v.uniform and self.rng.random() < 0.7][:40]:
+            self.accumulate(str(value), value.dwords)
+            self.values.pop()
 
     def wide_constant(self) -> None:
         rng = self.rng

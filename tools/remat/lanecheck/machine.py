@@ -164,10 +164,9 @@ class Machine:
         immediates = [op for op in rest if isinstance(op, int)]
         if not (isinstance(slot, str) and inst.memop and inst.memop.value == slot):
             raise CannotJudge("no stack slot")
-        # A partial access must state its offset twice: in the memory operand, and as an
-        # immediate (bytes, or for SGPRs also dwords, since no format exists for them yet).
+        # A partial access must state its offset twice: in the memory operand, and as an immediate.
         offset = inst.memop.offset
-        if offset % 4 or (immediates or [0]) not in ([offset], [offset // 4 if scalar else offset]):
+        if offset % 4 or (immediates or [0]) != [offset]:
             raise CannotJudge("slot offset is unclear")
         places = [(slot, offset // 4 + n) for n in range(width)]
         if save:

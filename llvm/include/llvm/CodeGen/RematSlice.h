@@ -7,8 +7,8 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// The question and the answer with which generic code and a target agree on
-/// rematerializing a part of a value. See TargetInstrInfo::getRematSlice.
+/// The earlier form of the question and the answer in RematUse.h, for targets
+/// and callers that were written against TargetInstrInfo::getRematSlice.
 ///
 /// Lane masks and subregister indices are all relative to the register that
 /// the use reads. In
@@ -25,6 +25,7 @@
 #define LLVM_CODEGEN_REMATSLICE_H
 
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/CodeGen/MachineBasicBlock.h"
 #include "llvm/CodeGen/TargetRegisterInfo.h"
 #include "llvm/MC/LaneBitmask.h"
 
@@ -32,6 +33,7 @@ namespace llvm {
 
 class LiveIntervals;
 class MachineOperand;
+class TargetInstrInfo;
 
 /// What a use needs from a rematerializable instruction. Owns nothing.
 struct RematUsePoint {
@@ -77,6 +79,18 @@ struct RematSlice {
 
   explicit operator bool() const { return SubReg; }
 };
+
+/// Implement getRematSlice for a target that overrides getSliceDef.
+LLVM_ABI RematSlice findRematSlice(const TargetInstrInfo &TII,
+                                   const MachineInstr &Orig,
+                                   const RematUsePoint &Use);
+
+/// Implement the matching form of reMaterialize for such a target.
+LLVM_ABI void
+emitFoundRematSlice(const TargetInstrInfo &TII, MachineBasicBlock &MBB,
+                    MachineBasicBlock::iterator I, Register DestReg,
+                    unsigned SubIdx, const MachineInstr &Orig,
+                    const RematUsePoint &Use, const RematSlice &Slice);
 
 } // namespace llvm
 

@@ -33,6 +33,7 @@ namespace llvm {
 class LiveRegMatrix;
 struct RematDest;
 struct RematPiece;
+struct RematSource;
 
 class RematSlicer {
 public:
@@ -48,22 +49,21 @@ private:
   LiveRangeEdit::Delegate *TheDelegate;
 
   MachineInstr &emit(const RematPiece &Piece, Register Reg, unsigned SubReg,
-                     MachineInstr &Before);
-  void emitBefore(const RematDest &Dest, Register Reg, MachineInstr &MI);
+                     MachineInstr &Before,
+                     const MachineOperand *Read = nullptr);
+  void emitBefore(const RematDest &Dest, Register Reg, MachineInstr &MI,
+                  ArrayRef<MachineOperand *> Operands = {});
   void replace(MachineInstr &Old, MachineInstr &New);
   Register createRegister(Register Wide, const RematDest &Dest);
   bool tryRewrite(MachineOperand &MO, Register Reg, unsigned SubReg) const;
   LaneBitmask getLanesRead(ArrayRef<MachineOperand *> Reads) const;
-  SmallVector<Register, 2> emitForReads(ArrayRef<RematDest> Dests,
-                                        ArrayRef<MachineOperand *> Reads,
-                                        MachineInstr &MI);
-  bool canReplace(const MachineInstr &MI) const;
+  std::optional<RematSource> getReplaceable(const MachineInstr &MI) const;
   SmallVector<RematDest, 2> planNarrowing(Register Reg,
                                           ArrayRef<MachineOperand *> Reads,
                                           SplitKind Split) const;
   Register narrowTo(Register Reg, const RematDest &Dest, bool KeepDefs);
-  void retire(MachineInstr &MI, LaneBitmask Lanes);
-  void trimValue(LiveInterval &LI, const VNInfo &VNI, LiveRegMatrix &Matrix);
+  bool trimCopy(MachineInstr &Copy, LaneBitmask Lanes);
+  void forgetLanes(LiveInterval &LI, SlotIndex Def, LaneBitmask Lanes);
 
 public:
   /// \p VRM is null before register allocation. The target must have enabled
@@ -71,6 +71,26 @@ public:
   LLVM_ABI RematSlicer(MachineFunction &MF, LiveIntervals &LIS,
                        VirtRegMap *VRM = nullptr,
                        LiveRangeEdit::Delegate *Delegate = nullptr);
+
+  /// Emit \p Dests before \p MI, into new registers, and make \p Operands name
+  /// those. Return them. They have no live intervals yet.
+  LLVM_ABI SmallVector<Register, 2>
+  emitForOperands(ArrayRef<RematDest> Dests,
+                  ArrayRef<MachineOperand *> Operands, MachineInstr &MI);
+
+  /// Replace \p MI, a def or a split copy, with the defs of \p Dest. They write
+  /// the same register, whose live interval is updated. No source is shrunk.
+  LLVM_ABI void redefine(MachineInstr &MI, const RematDest &Dest);
+
+  /// Return true if some def of \p LI writes a lane that is dead.
+  LLVM_ABI static bool hasDeadLanes(const LiveInterval &LI);
+
+  /// Make \p MI, a def of \p LI, stop writing lanes that are dead, if it is a
+  /// split copy, a reload or rematerializable. Return true if that changed or
+  /// erased it. The source of a copy is not shrunk. With \p IsFinal, \p LI can
+  /// keep its physical register.
+  LLVM_ABI bool trimDef(LiveInterval &LI, MachineInstr &MI,
+                        bool IsFinal = false);
 
   /// Recompute before \p MI what \p Reads read of the result of \p Def, and
   /// make them read the new registers, which are returned. It is up to the
@@ -106,10 +126,6 @@ public:
   /// Before allocation, do that for each register with a single def that
   /// computes more than is read.
   LLVM_ABI bool narrowAllRegisters(SplitKind Split = Never);
-
-  /// If \p MI reloads lanes that are dead, replace it with reloads of just the
-  /// others, into the same register. Return true if \p MI was erased.
-  LLVM_ABI bool splitReload(MachineInstr &MI);
 
   /// Make the defs of the assigned \p LI stop computing lanes that are dead,
   /// such that it keeps its physical register. Its siblings can no longer

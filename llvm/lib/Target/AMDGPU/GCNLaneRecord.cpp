@@ -51,7 +51,7 @@ class Describer {
   void write(GCNLaneEffect &Effect, const MachineOperand &Def,
              ArrayRef<GCNLaneTermRef> Value) const;
 
-  Halves evaluate(const MachineInstr &MI, unsigned Size) const;
+  Halves evaluate(const MachineInstr &MI, unsigned OpNo, unsigned Size) const;
   Halves evaluateLoad(const MachineInstr &MI, unsigned Size) const;
   Halves evaluateByDword(const MachineInstr &MI) const;
   Halves evaluateOnImmediates(const MachineInstr &MI) const;
@@ -313,6 +313,14 @@ static bool isPure(const MachineInstr &MI) {
   if (MI.getOpcode() == AMDGPU::SI_PC_ADD_REL_OFFSET ||
       MI.getOpcode() == AMDGPU::SI_PC_ADD_REL_OFFSET64)
     return true;
+  // Integer arithmetic with a carry, or with a choice by a mask.
+  if (SIInstrInfo::isVOP3(MI) && !MI.isConvergent() &&
+      MI.getDesc().implicit_uses().size() == 1 &&
+      MI.getDesc().implicit_defs().empty() &&
+      (MI.getNumExplicitDefs() == 2 ||
+       MI.getOpcode() == AMDGPU::V_CNDMASK_B32_e64 ||
+       MI.getOpcode() == AMDGPU::V_LSHL_ADD_U64_e64))
+    return !MI.hasUnmodeledSideEffects();
   return MI.getDesc().isRematerializable() && MI.getNumExplicitDefs() == 1 &&
          !MI.mayStore() && !MI.hasUnmodeledSideEffects() &&
          !MI.hasOrderedMemoryRef();
@@ -335,9 +343,10 @@ static bool isMove(const MachineInstr &MI) {
   }
 }
 
-/// Return a formula for the \p Size halves of operand 0, or nothing.
-Halves Describer::evaluate(const MachineInstr &MI, unsigned Size) const {
-  if (!isPure(MI))
+/// Return a formula for the \p Size halves of operand \p OpNo, or nothing.
+Halves Describer::evaluate(const MachineInstr &MI, unsigned OpNo,
+                           unsigned Size) const {
+  if (!isPure(MI) || OpNo >= MI.getNumExplicitDefs())
     return {};
   if (isMove(MI)) {
     const MachineOperand &Src = MI.getOperand(1);
@@ -365,16 +374,15 @@ Halves Describer::evaluate(const MachineInstr &MI, unsigned Size) const {
     Args.append(Memory.getReads(MI, Dword));
   Halves Value;
   for (unsigned Half : seq(Size))
-    Value.push_back(Terms.get(Term::Operation, Desc.Opcode, Half, 0, Args));
+    Value.push_back(Terms.get(Term::Operation, Desc.Opcode, Half, OpNo, Args));
   return Value;
 }
 
 void Describer::describeSpill(const MachineInstr &MI,
                               GCNLaneEffect &Effect) const {
   const MachineOperand &Data = MI.getOperand(0);
-  const MachineOperand *Imm = TII.getNamedOperand(MI, AMDGPU::OpName::offset);
   Halves Slot = getRange(Make_64(Term::Slot, MI.getOperand(1).getIndex()),
-                         Imm ? Imm->getImm() / 2 : 0, getLocation(Data).size());
+                         TII.getSpillOffset(MI) / 2, getLocation(Data).size());
   Halves Value = Data.isDef() ? Slot : read(Data);
   if (Side == Term::After && Effect.IsPerThread)
     for (GCNLaneTermRef &Half : Value)
@@ -436,10 +444,12 @@ void Describer::describeInserted(const MachineInstr &MI,
       else if (MI.getOpcode() == AMDGPU::S_OR_SAVEEXEC_B64)
         Value = getLocation(AMDGPU::EXEC);
       else
-        Value = evaluate(MI, Size);
-    } else if (Def.isImplicit() && (Def.getReg().isVirtual() ||
-                                    !MI.getDesc().hasImplicitDefOfPhysReg(
-                                        Def.getReg().asMCReg(), &TRI))) {
+        Value = evaluate(MI, 0, Size);
+    } else if (!Def.isImplicit()) {
+      Value = evaluate(MI, Def.getOperandNo(), Size);
+    } else if (Def.getReg().isVirtual() ||
+               !MI.getDesc().hasImplicitDefOfPhysReg(Def.getReg().asMCReg(),
+                                                     &TRI)) {
       continue;
     } else if (Def.getReg() == AMDGPU::EXEC && ST.isWave32()) {
       // EXEC_HI is not a part of the mask, and stays as it is.
@@ -465,9 +475,7 @@ void Describer::describeOriginal(const MachineInstr &MI,
     }
 
     unsigned Size = getLocation(MO).size();
-    Halves Formula, Value;
-    if (OpNo == 0)
-      Formula = evaluate(MI, Size);
+    Halves Formula = evaluate(MI, OpNo, Size), Value;
     for (unsigned Half : seq(Size))
       Value.push_back(Terms.get(Term::Result, Effect.getResultId(), Half,
                                 static_cast<int64_t>(OpNo)));

@@ -24,7 +24,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "GCNSinkInvariantLoads.h"
-#include "GCNSGPRExcess.h"
+#include "GCNRegExcess.h"
 #include "GCNSubtarget.h"
 #include "MCTargetDesc/AMDGPUMCTargetDesc.h"
 #include "llvm/ADT/MapVector.h"
@@ -78,7 +78,7 @@ class GCNSinkInvariantLoads {
   const MachineLoopInfo &Loops;
   const MachineDominatorTree &DT;
   const MachineBlockFrequencyInfo &MBFI;
-  GCNSGPRExcess Excess;
+  GCNRegExcess Excess;
 
   /// Decided once, before any load has moved into the loop.
   mutable DenseMap<const MachineLoop *, bool> MustRestore;
@@ -100,7 +100,7 @@ class GCNSinkInvariantLoads {
                                  MachineBasicBlock *UseMBB,
                                  double RestoreCost) const;
   SmallVector<Site, 4> chooseSites(const MachineInstr &Load) const;
-  bool spansPeak(const Site &S, const GCNSGPRExcess::Peak &P) const;
+  bool spansPeak(const Site &S, const GCNRegExcess::Peak &P) const;
   bool relievesExcess(const MachineInstr &Load, ArrayRef<Site> Sites) const;
   void recomputeBase(MachineInstr &NewLoad, const MachineInstr &Base);
   void updateInterval(Register Reg);
@@ -115,7 +115,7 @@ public:
       : MF(MF), MRI(MF.getRegInfo()),
         TII(*MF.getSubtarget<GCNSubtarget>().getInstrInfo()),
         TRI(TII.getRegisterInfo()), LIS(LIS), Loops(Loops), DT(DT), MBFI(MBFI),
-        Excess(MF, LIS) {}
+        Excess(MF, LIS, GCNRegExcess::Scalar) {}
 
   bool run();
 };
@@ -288,7 +288,7 @@ GCNSinkInvariantLoads::chooseSites(const MachineInstr &Load) const {
 
 /// Return true if the load at \p S would occupy registers at the peak \p P.
 bool GCNSinkInvariantLoads::spansPeak(const Site &S,
-                                      const GCNSGPRExcess::Peak &P) const {
+                                      const GCNRegExcess::Peak &P) const {
   SlotIndex Start =
       S.Before ? LIS.getInstructionIndex(*S.Before) : LIS.getMBBEndIdx(S.MBB);
   return any_of(S.Reads, [&](const MachineOperand *MO) {
@@ -307,7 +307,7 @@ bool GCNSinkInvariantLoads::spansPeak(const Site &S,
 bool GCNSinkInvariantLoads::relievesExcess(const MachineInstr &Load,
                                            ArrayRef<Site> Sites) const {
   const LiveInterval &LI = LIS.getInterval(Load.getOperand(0).getReg());
-  return Excess.anyShortage(LI, [&](const GCNSGPRExcess::Peak &P) {
+  return Excess.anyShortage(LI, [&](const GCNRegExcess::Peak &P) {
     return none_of(Sites, [&](const Site &S) { return spansPeak(S, P); });
   });
 }
@@ -318,12 +318,11 @@ void GCNSinkInvariantLoads::recomputeBase(MachineInstr &NewLoad,
   MachineBasicBlock &MBB = *NewLoad.getParent();
   MachineBasicBlock::iterator Pos = NewLoad;
   const LiveRange &SCC = LIS.getRegUnit(*TRI.regunits(AMDGPU::SCC).begin());
-  while (SCC.liveAt(LIS.getInstructionIndex(*Pos))) {
-    MachineInstr *Def = LIS.getInstructionFromIndex(
-        SCC.getVNInfoAt(LIS.getInstructionIndex(*Pos))->def);
-    if (!Def || Def->getParent() != &MBB)
+  if (SCC.liveAt(LIS.getInstructionIndex(*Pos))) {
+    // Any further up, the addresses of many loads could be live at once.
+    Pos = prev_nodbg(Pos, MBB.begin());
+    if (Pos->isDebugInstr() || SCC.liveAt(LIS.getInstructionIndex(*Pos)))
       return;
-    Pos = Def;
   }
 
   MachineOperand &Address =

@@ -7,7 +7,7 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// Chooses and emits the smallest def for the lanes that a use reads.
+/// Offers and emits the defs that compute a part of another one's result.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -17,6 +17,7 @@
 #include "SIRematDef.h"
 #include "llvm/ADT/Statistic.h"
 #include "llvm/CodeGen/RematSlice.h"
+#include "llvm/CodeGen/RematUse.h"
 #include "llvm/Support/CommandLine.h"
 
 using namespace llvm;
@@ -31,201 +32,86 @@ static cl::opt<bool> EnableRematSlices(
     cl::desc("Rematerialize only the lanes of a value that are read"),
     cl::init(true), cl::Hidden);
 
-static cl::opt<bool> EnableRestoreSlices(
-    "amdgpu-restore-slices",
-    cl::desc(
-        "Save and restore only the lanes of a spilled value that are read"),
-    cl::init(true), cl::Hidden);
+static unsigned getResultWidth(const SIRegisterInfo &TRI,
+                               const MachineInstr &MI) {
+  const MachineOperand &Def = MI.getOperand(0);
+  return divideCeil(
+      Def.getSubReg()
+          ? TRI.getSubRegIdxSize(Def.getSubReg())
+          : TRI.getRegSizeInBits(Def.getReg(), MI.getMF()->getRegInfo())
+                .getFixedValue(),
+      32);
+}
 
-/// A second load costs up to eight bytes of code and an issue slot, but shares
-/// the wait with the first. It is worth that if it halves a load this wide.
-static constexpr unsigned MinWidthToSplit = 8;
-
-namespace {
-
-/// Consecutive dwords of the register that is read.
-struct DwordRange {
-  unsigned First;
-  unsigned Width;
-
-  unsigned end() const { return First + Width; }
-  unsigned getSubReg() const {
-    return SIRegisterInfo::getSubRegFromChannel(First, Width);
-  }
-};
-
-class SliceFinder {
-  const SIInstrInfo &TII;
-  const SIRegisterInfo &TRI;
-  const MachineInstr &Orig;
-  const RematUsePoint &Use;
-
-  bool suitsReads(unsigned SubReg, LaneBitmask Lanes,
-                  const TargetRegisterClass *RC) const;
-
-public:
-  /// What the result of Orig fills.
-  const DwordRange Result;
-
-  SliceFinder(const SIInstrInfo &TII, const MachineInstr &Orig,
-              const RematUsePoint &Use)
-      : TII(TII), TRI(TII.getRegisterInfo()), Orig(Orig), Use(Use),
-        Result(getRange(Use.DefSubReg)) {}
-
-  DwordRange getRange(unsigned SubReg) const {
-    if (!SubReg)
-      return {0, TRI.getNumCoveredRegs(Use.RC->getLaneMask())};
-    return {TRI.getChannelFromSubReg(SubReg),
-            TRI.getNumChannelsFromSubReg(SubReg)};
-  }
-
-  std::optional<AMDGPU::RematDef> getDef(DwordRange Range) const;
-  RematSlice getSlice(DwordRange Range) const;
-  RematSlice findSmallest(LaneBitmask Lanes) const;
-  RematSlice findFirstOfTwo(unsigned SpanWidth) const;
-};
-
-} // end anonymous namespace
-
-std::optional<AMDGPU::RematDef> SliceFinder::getDef(DwordRange Range) const {
-  unsigned First = Range.First - Result.First;
-  if (SIInstrInfo::isSMRD(Orig))
-    return AMDGPU::narrowScalarLoad(TII, Orig, First, Range.Width);
-  if (Result.Width != 2)
+static std::optional<AMDGPU::RematDef>
+getDef(const SIInstrInfo &TII, const MachineInstr &Orig, unsigned Part) {
+  // Extra implicit operands mean something that a new instruction would lose.
+  const SIRegisterInfo &TRI = TII.getRegisterInfo();
+  std::optional<AMDGPU::DwordRange> Range = AMDGPU::getDwords(TRI, Part);
+  if (!EnableRematSlices || !Range ||
+      Orig.getNumImplicitOperands() != Orig.getDesc().implicit_uses().size())
     return std::nullopt;
-  return AMDGPU::narrowToHalf(TII, Orig, First ? AMDGPU::sub1 : AMDGPU::sub0,
-                              Use.LIS);
-}
-
-/// Return the class for restoring \p Width dwords of a register of class \p RC.
-static const TargetRegisterClass *getRestoreClass(const SIRegisterInfo &TRI,
-                                                  const TargetRegisterClass *RC,
-                                                  unsigned Width) {
-  if (TRI.isSGPRClass(RC)) {
-    if (Width <= 2)
-      return Width == 1 ? &AMDGPU::SReg_32_XM0_XEXECRegClass
-                        : &AMDGPU::SReg_64_XEXECRegClass;
-    return TRI.getSGPRClassForBitWidth(32 * Width);
-  }
-  if (TRI.isVectorSuperClass(RC))
-    return TRI.getVectorSuperClassForBitWidth(32 * Width);
-  return TRI.isAGPRClass(RC) ? TRI.getAGPRClassForBitWidth(32 * Width)
-                             : TRI.getVGPRClassForBitWidth(32 * Width);
-}
-
-RematSlice SliceFinder::getSlice(DwordRange Range) const {
-  if (SIInstrInfo::isSpill(Orig))
-    return {Range.getSubReg(), getRestoreClass(TRI, Use.RC, Range.Width)};
-
-  std::optional<AMDGPU::RematDef> Def = getDef(Range);
-  if (!Def)
-    return RematSlice();
-  const MCInstrDesc &Desc = TII.get(Def->Opcode);
-  return {Range.getSubReg(), TII.getRegClass(Desc, 0),
-          Desc.getOperandConstraint(0, MCOI::EARLY_CLOBBER) != -1};
-}
-
-/// Return true if the readers of \p Lanes can get them from a def of class
-/// \p RC that computes \p SubReg.
-bool SliceFinder::suitsReads(unsigned SubReg, LaneBitmask Lanes,
-                             const TargetRegisterClass *RC) const {
-  bool FitsInPlace = TRI.isSubRegValidForRegClass(Use.RC, SubReg);
-  if (Use.Reads.empty())
-    return FitsInPlace;
-
-  LaneBitmask SliceLanes = TRI.getSubRegIndexLaneMask(SubReg);
-  return all_of(Use.Reads, [&](const MachineOperand *Read) {
-    LaneBitmask ReadLanes = TRI.getSubRegIndexLaneMask(Read->getSubReg());
-    if ((ReadLanes & Lanes).none() || ReadLanes == SliceLanes)
-      return true;
-    // The other lanes of this reader are undefined, or come from other defs.
-    if ((ReadLanes & ~SliceLanes).any())
-      return FitsInPlace;
-    unsigned Inner = TRI.reverseComposeSubRegIndices(SubReg, Read->getSubReg());
-    return Inner && TRI.getSubClassWithSubReg(RC, Inner);
-  });
-}
-
-RematSlice SliceFinder::findSmallest(LaneBitmask Lanes) const {
-  // A dword has two lanes.
-  unsigned Low = countr_zero(Lanes.getAsInteger()) / 2;
-  unsigned High = Lanes.getHighestLane() / 2;
-
-  for (unsigned Width : {1, 2, 3, 4, 8, 16}) {
-    if (Width >= Result.Width)
-      break;
-    // Prefer the start that is best aligned, and then the lowest. It is the
-    // least likely to need an early clobber, or a larger offset.
-    SmallVector<DwordRange, 8> Ranges;
-    for (DwordRange Range{Result.First, Width};
-         Range.First <= Low && Range.end() <= Result.end(); ++Range.First)
-      if (High < Range.end())
-        Ranges.push_back(Range);
-    std::stable_partition(Ranges.begin(), Ranges.end(), [&](DwordRange Range) {
-      return (Range.First - Result.First) % PowerOf2Ceil(Width) == 0;
-    });
-
-    for (DwordRange Range : Ranges) {
-      RematSlice Slice = getSlice(Range);
-      if (Slice && suitsReads(Slice.SubReg, Lanes, Slice.DefRC))
-        return Slice;
-    }
-  }
-  return RematSlice();
-}
-
-/// If two slices are cheaper than one of \p SpanWidth dwords, return the lower.
-RematSlice SliceFinder::findFirstOfTwo(unsigned SpanWidth) const {
-  RematSlice Best;
-  unsigned MaxWidth = SpanWidth / 2;
-  LaneBitmask LowLanes;
-  for (unsigned Dword = Result.First; Dword != Result.end(); ++Dword) {
-    LaneBitmask Next =
-        Use.Lanes & TRI.getSubRegIndexLaneMask(TRI.getSubRegFromChannel(Dword));
-    LowLanes |= Next;
-    if (Next.none() || LowLanes == Use.Lanes)
-      continue;
-
-    RematSlice Low = findSmallest(LowLanes);
-    RematSlice High = findSmallest(Use.Lanes & ~LowLanes);
-    if (!Low || !High)
-      continue;
-    // An operand reads one register, so the cut cannot go through it.
-    if (any_of(Use.Reads, [&](const MachineOperand *Read) {
-          LaneBitmask Lanes = TRI.getSubRegIndexLaneMask(Read->getSubReg());
-          return (Lanes & LowLanes).any() &&
-                 (Lanes & Use.Lanes & ~LowLanes).any();
-        }))
-      continue;
-    DwordRange A = getRange(Low.SubReg), B = getRange(High.SubReg);
-    if (A.end() <= B.First && A.Width + B.Width <= MaxWidth) {
-      Best = Low;
-      MaxWidth = A.Width + B.Width - 1;
-    }
-  }
-  return Best;
+  if (SIInstrInfo::isSMRD(Orig))
+    return AMDGPU::narrowScalarLoad(TII, Orig, Range->First, Range->Width);
+  if (getResultWidth(TRI, Orig) != 2)
+    return std::nullopt;
+  return AMDGPU::narrowToHalf(TII, Orig, Part);
 }
 
 bool SIInstrInfo::enableRematSlices() const { return EnableRematSlices; }
 
+std::optional<SliceDef> SIInstrInfo::getSliceDef(const MachineInstr &Orig,
+                                                 unsigned Part) const {
+  if (!Part)
+    return SliceDef{Orig.getRegClassConstraint(0, this, &RI),
+                    AMDGPU::IssueCost + getResultWidth(RI, Orig),
+                    Orig.getOperand(0).isEarlyClobber()};
+
+  std::optional<AMDGPU::RematDef> Def = getDef(*this, Orig, Part);
+  if (!Def)
+    return std::nullopt;
+  const MCInstrDesc &Desc = get(Def->Opcode);
+  return SliceDef{getRegClass(Desc, 0),
+                  AMDGPU::IssueCost + RI.getSubRegIdxSize(Part) / 32,
+                  Desc.getOperandConstraint(0, MCOI::EARLY_CLOBBER) != -1,
+                  !isSMRD(Orig) && any_of(Def->Sources,
+                                          std::mem_fn(&MachineOperand::isReg))};
+}
+
+void SIInstrInfo::reMaterialize(MachineBasicBlock &MBB,
+                                MachineBasicBlock::iterator I, Register DestReg,
+                                unsigned SubIdx, const MachineInstr &Orig,
+                                unsigned Part, const RematUse &Use) const {
+  if (!Part) {
+    TargetInstrInfo::reMaterialize(MBB, I, DestReg, SubIdx, Orig, Part, Use);
+    return;
+  }
+
+  std::optional<AMDGPU::RematDef> Def = getDef(*this, Orig, Part);
+  assert(Def && "Not a slice that getSliceDef offers");
+  MachineInstrBuilder New =
+      BuildMI(MBB, I, Orig.getDebugLoc(), get(Def->Opcode))
+          .addDef(DestReg, getUndefRegState(SubIdx), SubIdx)
+          .add(Def->Sources)
+          .setMIFlags(Orig.getFlags());
+  New->clearKillInfo();
+  auto [First, Width] = *AMDGPU::getDwords(RI, Part);
+  for (const MachineMemOperand *MMO : Orig.memoperands())
+    New.addMemOperand(MBB.getParent()->getMachineMemOperand(
+        MMO, 4 * First, LLT::scalar(32 * Width)));
+
+  // Of the slices for one use, that of its last lane stands for the whole def.
+  ++NumNarrowed;
+  if (Use.Lanes.any() && (RI.getSubRegIndexLaneMask(Part) &
+                          LaneBitmask::getLane(Use.Lanes.getHighestLane()))
+                             .any())
+    NumDwordsSaved += getResultWidth(RI, Orig);
+  NumDwordsSaved -= Width;
+}
+
 RematSlice SIInstrInfo::getRematSlice(const MachineInstr &Orig,
                                       const RematUsePoint &Use) const {
-  // Extra implicit operands mean something that a new instruction would lose.
-  // That of an SGPR restore is the stack pointer, which a new one gets too.
-  if (!EnableRematSlices ||
-      (isSpill(Orig) ? !EnableRestoreSlices
-                     : Orig.getNumImplicitOperands() !=
-                           Orig.getDesc().implicit_uses().size()))
-    return RematSlice();
-
-  SliceFinder Finder(*this, Orig, Use);
-  RematSlice Span = Finder.findSmallest(Use.Lanes);
-  unsigned SpanWidth =
-      (Span ? Finder.getRange(Span.SubReg) : Finder.Result).Width;
-  if (Use.MaySplit && SpanWidth >= MinWidthToSplit)
-    if (RematSlice First = Finder.findFirstOfTwo(SpanWidth))
-      return First;
-  return Span;
+  return findRematSlice(*this, Orig, Use);
 }
 
 void SIInstrInfo::reMaterialize(MachineBasicBlock &MBB,
@@ -233,37 +119,5 @@ void SIInstrInfo::reMaterialize(MachineBasicBlock &MBB,
                                 unsigned SubIdx, const MachineInstr &Orig,
                                 const RematUsePoint &Use,
                                 const RematSlice &Slice) const {
-  if (!Slice) {
-    TargetInstrInfo::reMaterialize(MBB, I, DestReg, SubIdx, Orig, Use, Slice);
-    return;
-  }
-
-  SliceFinder Finder(*this, Orig, Use);
-  DwordRange Range = Finder.getRange(Slice.SubReg);
-  int FI;
-  if (isLoadFromStackSlot(Orig, FI)) {
-    loadRegFromStackSlot(MBB, I, DestReg, FI, Slice.DefRC, Register());
-  } else {
-    std::optional<AMDGPU::RematDef> Def = Finder.getDef(Range);
-    assert(Def && "Not a slice that getRematSlice offers");
-    BuildMI(MBB, I, Orig.getDebugLoc(), get(Def->Opcode), DestReg)
-        .add(Def->Sources)
-        .setMIFlags(Orig.getFlags());
-  }
-
-  MachineInstr &New = *std::prev(I);
-  New.getOperand(0).setSubReg(SubIdx);
-  New.getOperand(0).setIsUndef(SubIdx);
-  New.clearKillInfo();
-  MachineFunction &MF = *MBB.getParent();
-  New.dropMemRefs(MF);
-  for (const MachineMemOperand *MMO : Orig.memoperands())
-    New.addMemOperand(MF, MF.getMachineMemOperand(
-                              MMO, 4 * (Range.First - Finder.Result.First),
-                              LLT::scalar(32 * Range.Width)));
-
-  ++NumNarrowed;
-  if (!Use.IsRest)
-    NumDwordsSaved += Finder.Result.Width;
-  NumDwordsSaved -= Range.Width;
+  emitFoundRematSlice(*this, MBB, I, DestReg, SubIdx, Orig, Use, Slice);
 }

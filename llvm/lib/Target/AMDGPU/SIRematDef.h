@@ -15,16 +15,36 @@
 #ifndef LLVM_LIB_TARGET_AMDGPU_SIREMATDEF_H
 #define LLVM_LIB_TARGET_AMDGPU_SIREMATDEF_H
 
+#include "SIRegisterInfo.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/CodeGen/MachineOperand.h"
 #include <optional>
 
 namespace llvm {
 
-class LiveIntervals;
 class SIInstrInfo;
 
 namespace AMDGPU {
+
+/// The cost of a slice is this for each instruction, and 1 for each dword. So a
+/// second scalar load, which shares its wait with the first, must save as many
+/// SGPRs as their widest alignment, which is 4.
+constexpr unsigned IssueCost = 3;
+
+struct DwordRange {
+  unsigned First;
+  unsigned Width;
+};
+
+/// Return the dwords that \p SubReg names, if they are whole and consecutive.
+inline std::optional<DwordRange> getDwords(const SIRegisterInfo &TRI,
+                                           unsigned SubReg) {
+  unsigned Offset = TRI.getSubRegIdxOffset(SubReg);
+  unsigned Size = TRI.getSubRegIdxSize(SubReg);
+  if (Offset % 32 || Size % 32)
+    return std::nullopt;
+  return DwordRange{Offset / 32, Size / 32};
+}
 
 struct RematDef {
   unsigned Opcode;
@@ -39,10 +59,9 @@ std::optional<RematDef> narrowScalarLoad(const SIInstrInfo &TII,
                                          unsigned Width);
 
 /// Return an instruction that computes \p Half, sub0 or sub1, of the 64-bit
-/// result of \p MI, if there is one. See RematUsePoint for \p LIS.
+/// result of \p MI, if there is one.
 std::optional<RematDef> narrowToHalf(const SIInstrInfo &TII,
-                                     const MachineInstr &MI, unsigned Half,
-                                     const LiveIntervals *LIS);
+                                     const MachineInstr &MI, unsigned Half);
 
 } // namespace AMDGPU
 } // namespace llvm

@@ -16,7 +16,6 @@
 #include "MCTargetDesc/AMDGPUMCTargetDesc.h"
 #include "SIInstrInfo.h"
 #include "SIRematDef.h"
-#include "llvm/CodeGen/LiveIntervals.h"
 
 using namespace llvm;
 
@@ -27,16 +26,14 @@ namespace {
 class HalfBuilder {
   const SIInstrInfo &TII;
   const MachineInstr &MI;
-  const LiveIntervals *LIS;
 
   bool isHighHalfKnown(int64_t Imm) const;
   std::optional<MachineOperand> getHalf(const MachineOperand &Src,
                                         unsigned Half) const;
 
 public:
-  HalfBuilder(const SIInstrInfo &TII, const MachineInstr &MI,
-              const LiveIntervals *LIS)
-      : TII(TII), MI(MI), LIS(LIS) {}
+  HalfBuilder(const SIInstrInfo &TII, const MachineInstr &MI)
+      : TII(TII), MI(MI) {}
 
   std::optional<uint64_t> foldScalarOp() const;
   std::optional<RematDef> applyToHalves(unsigned Opcode, unsigned Half) const;
@@ -76,22 +73,13 @@ std::optional<MachineOperand> HalfBuilder::getHalf(const MachineOperand &Src,
         *SIInstrInfo::extractSubregFromImm(Src.getImm(), Half));
   }
 
-  if (!Src.isReg() || !Src.getReg().isVirtual() || Src.isUndef() || !LIS)
-    return std::nullopt;
-
-  // An interval needs subranges to support a subregister read, and the half
-  // must be defined.
   const SIRegisterInfo &TRI = TII.getRegisterInfo();
-  const LiveInterval &LI = LIS->getInterval(Src.getReg());
-  unsigned SubReg = TRI.composeSubRegIndices(Src.getSubReg(), Half);
-  LaneBitmask Live = LI.getLiveLanesAt(LIS->getInstructionIndex(MI));
-  if (!LI.hasSubRanges() ||
-      (TRI.getSubRegIndexLaneMask(SubReg) & ~Live).any() ||
+  if (!Src.isReg() || !Src.getReg().isVirtual() || Src.isUndef() ||
       TRI.hasAGPRs(MI.getMF()->getRegInfo().getRegClass(Src.getReg())))
     return std::nullopt;
 
   MachineOperand MO = MachineOperand::CreateReg(Src.getReg(), /*isDef=*/false);
-  MO.setSubReg(SubReg);
+  MO.setSubReg(TRI.composeSubRegIndices(Src.getSubReg(), Half));
   return MO;
 }
 
@@ -172,9 +160,8 @@ static std::optional<RematDef> narrowScalarOp(const HalfBuilder &Builder,
 
 std::optional<RematDef> AMDGPU::narrowToHalf(const SIInstrInfo &TII,
                                              const MachineInstr &MI,
-                                             unsigned Half,
-                                             const LiveIntervals *LIS) {
-  HalfBuilder Builder(TII, MI, LIS);
+                                             unsigned Half) {
+  HalfBuilder Builder(TII, MI);
   switch (MI.getOpcode()) {
   case S_MOV_B64:
   case S_MOV_B64_IMM_PSEUDO:

@@ -1,0 +1,575 @@
+//===----------------------------------------------------------------------===//
+//
+// Part of the LLVM Project, under the Apache License v2.0 with LLVM Exceptions.
+// See https://llvm.org/LICENSE.txt for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Computes values again near their uses, where more vector registers are live
+/// than the function may use.
+///
+/// Tiled kernels keep dozens of addresses alive across their loops, each a few
+/// operations on the thread id. The allocator can repeat one instruction whose
+/// operands are still live. This pass repeats a whole expression, and keeps its
+/// roots alive, which pays if several values share them.
+///
+/// It runs after the scheduler, when the pressure is known. Each value that is
+/// live where registers are short has a price per register that it frees: that
+/// of recomputing it, or of spilling it if that is less. The cheapest go first,
+/// until nothing is short. Spilling itself is left to the allocator.
+///
+//===----------------------------------------------------------------------===//
+
+#include "GCNRecomputeExpressions.h"
+#include "GCNExpression.h"
+#include "GCNRegExcess.h"
+#include "GCNSubtarget.h"
+#include "MCTargetDesc/AMDGPUMCTargetDesc.h"
+#include "SIMachineFunctionInfo.h"
+#include "llvm/ADT/SmallSet.h"
+#include "llvm/ADT/Statistic.h"
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/CodeGen/LiveIntervals.h"
+#include "llvm/CodeGen/LiveRangeEdit.h"
+#include "llvm/CodeGen/MachineBlockFrequencyInfo.h"
+#include "llvm/CodeGen/MachineBranchProbabilityInfo.h"
+#include "llvm/CodeGen/MachineDominators.h"
+#include "llvm/CodeGen/MachineFunctionPass.h"
+#include "llvm/CodeGen/MachineLoopInfo.h"
+#include "llvm/CodeGen/MachineOptimizationRemarkEmitter.h"
+#include "llvm/CodeGen/TargetSchedule.h"
+#include "llvm/InitializePasses.h"
+#include <queue>
+
+using namespace llvm;
+
+#define DEBUG_TYPE "amdgpu-recompute-expressions"
+
+STATISTIC(NumRecomputed, "Number of values recomputed at their uses");
+STATISTIC(NumSteps, "Number of instructions inserted for them");
+
+/// The scheduling model's latency for vector memory is that of the second
+/// cache, about 320 cycles. A spill is found in the first, in about 128.
+static constexpr double ScratchShare = 128.0 / 320;
+
+namespace {
+
+/// Reads that get their value from one place.
+struct Site {
+  MachineBasicBlock *MBB;
+  MachineBasicBlock::iterator Pos;
+  SmallVector<MachineOperand *, 4> Reads;
+};
+
+struct Plan {
+  /// One for each site. If there is none, the value is to be spilled.
+  SmallVector<GCNExpression, 2> Expressions;
+  /// In cycles for each register that it frees.
+  double Price = 0;
+};
+
+class GCNRecomputeExpressions : LiveRangeEdit::Delegate {
+  MachineFunction &MF;
+  MachineRegisterInfo &MRI;
+  const SIInstrInfo &TII;
+  const SIRegisterInfo &TRI;
+  LiveIntervals &LIS;
+  const MachineLoopInfo &Loops;
+  const MachineDominatorTree &DT;
+  MachineBlockFrequencyInfo MBFI;
+  GCNRegExcess Excess;
+
+  /// What one scratch access costs, in the cycles of the scheduling model.
+  double ScratchCost = 0;
+
+  /// The instructions that may make more threads active, in order.
+  SmallVector<SlotIndex> ExecRestores;
+  /// The loops in which registers are short at the start.
+  SmallPtrSet<const MachineLoop *, 8> TightLoops;
+  /// The registers that Excess leaves out, since they are taken to be spilled.
+  DenseSet<Register> Spilled;
+  /// Those that it leaves out while their intervals change.
+  SmallSetVector<Register, 8> Changing;
+
+  /// The cheapest is on top.
+  std::priority_queue<std::pair<double, unsigned>> Queue;
+
+  void LRE_WillShrinkVirtReg(Register Reg) override { willChange(Reg); }
+  bool LRE_CanEraseVirtReg(Register Reg) override {
+    willChange(Reg);
+    MRI.markUsesInDebugValueAsUndef(Reg);
+    return true;
+  }
+  void LRE_DidCloneVirtReg(Register New, Register) override {
+    Changing.insert(New);
+  }
+  void willChange(Register Reg);
+
+  double getFrequency(const MachineBasicBlock *MBB) const {
+    return MBFI.getBlockFreqRelativeToEntryBlock(MBB);
+  }
+  unsigned countDwords(const MachineOperand &MO) const;
+  unsigned countSharers(const MachineOperand &Root) const;
+  bool isShort(const LiveInterval &LI) const;
+  SlotIndex getIndex(const Site &S) const;
+  bool isNear(SlotIndex From, SlotIndex To) const;
+  bool hasAllThreads(const Site &S, const MachineInstr &Read) const;
+  Site getSiteFor(MachineInstr &MI, const MachineBasicBlock *DefMBB) const;
+  bool tryShare(Site &S, const Site &Next) const;
+  SmallVector<Site, 4> chooseSites(const LiveInterval &LI) const;
+  bool relievesExcess(const LiveInterval &LI, ArrayRef<Site> Sites) const;
+  double getSpillPrice(const LiveInterval &LI, ArrayRef<Site> Sites) const;
+  std::optional<Plan> planRecompute(ArrayRef<Site> Sites,
+                                    bool MayShareRoots) const;
+  std::optional<Plan> plan(Register Reg) const;
+  void report(Register Reg, const Plan &P) const;
+  void recompute(Register Reg, Plan &P);
+  bool scanFunction();
+
+public:
+  GCNRecomputeExpressions(MachineFunction &MF, LiveIntervals &LIS,
+                          const MachineLoopInfo &Loops,
+                          const MachineDominatorTree &DT)
+      : MF(MF), MRI(MF.getRegInfo()),
+        TII(*MF.getSubtarget<GCNSubtarget>().getInstrInfo()),
+        TRI(TII.getRegisterInfo()), LIS(LIS), Loops(Loops), DT(DT),
+        Excess(MF, LIS, GCNRegExcess::Vector) {}
+
+  bool run();
+};
+
+} // end anonymous namespace
+
+void GCNRecomputeExpressions::willChange(Register Reg) {
+  if (Changing.insert(Reg) && !Spilled.erase(Reg))
+    Excess.remove(LIS.getInterval(Reg));
+}
+
+unsigned GCNRecomputeExpressions::countDwords(const MachineOperand &MO) const {
+  return TRI.getNumCoveredRegs(TRI.getSubRegIndexLaneMask(MO.getSubReg()) &
+                               MRI.getMaxLaneMaskForVReg(MO.getReg()));
+}
+
+/// Return the number of values, live where registers are short, that could be
+/// recomputed from what \p Root reads.
+unsigned
+GCNRecomputeExpressions::countSharers(const MachineOperand &Root) const {
+  // This bounds compile time. The share of each is small by then.
+  constexpr unsigned MaxVisits = 32;
+  SmallSetVector<const MachineInstr *, 16> Users;
+  auto AddUsers = [&](const MachineOperand &Value) {
+    LaneBitmask Lanes = TRI.getSubRegIndexLaneMask(Value.getSubReg());
+    for (const MachineOperand &MO : MRI.use_nodbg_operands(Value.getReg())) {
+      if (Users.size() == MaxVisits)
+        break;
+      if ((TRI.getSubRegIndexLaneMask(MO.getSubReg()) & Lanes).any() &&
+          GCNExpression::isStep(*MO.getParent()))
+        Users.insert(MO.getParent());
+    }
+  };
+  AddUsers(Root);
+  SmallSet<Register, 8> Values;
+  for (unsigned I = 0; I != Users.size(); ++I) {
+    const MachineOperand &Def = Users[I]->getOperand(0);
+    if (isShort(LIS.getInterval(Def.getReg())))
+      Values.insert(Def.getReg());
+    else
+      AddUsers(Def);
+  }
+  return Values.size();
+}
+
+bool GCNRecomputeExpressions::isShort(const LiveInterval &LI) const {
+  return Excess.anyShortage(LI,
+                            [](const GCNRegExcess::Peak &) { return true; });
+}
+
+SlotIndex GCNRecomputeExpressions::getIndex(const Site &S) const {
+  return S.Pos == S.MBB->end() ? LIS.getMBBEndIdx(S.MBB).getPrevSlot()
+                               : LIS.getInstructionIndex(*S.Pos);
+}
+
+/// Return true if it costs little to keep a value from \p From until \p To.
+bool GCNRecomputeExpressions::isNear(SlotIndex From, SlotIndex To) const {
+  return From <= To &&
+         (From.getApproxInstrDistance(To) <= GCNRegExcess::InstrsPerPeak ||
+          !Excess.anyShortage(From, To));
+}
+
+/// Return true if all threads that are active at \p Read are so at \p S too.
+bool GCNRecomputeExpressions::hasAllThreads(const Site &S,
+                                            const MachineInstr &Read) const {
+  SlotIndex End = S.MBB == Read.getParent() ? LIS.getInstructionIndex(Read)
+                                            : LIS.getMBBEndIdx(S.MBB);
+  return lower_bound(ExecRestores, getIndex(S)) ==
+         lower_bound(ExecRestores, End);
+}
+
+/// Return the place to compute a value for the single reader \p MI.
+Site GCNRecomputeExpressions::getSiteFor(
+    MachineInstr &MI, const MachineBasicBlock *DefMBB) const {
+  // A loop with room to spare gets the value before it starts.
+  MachineBasicBlock *MBB = MI.getParent();
+  for (const MachineLoop *Loop = Loops.getLoopFor(MBB);
+       Loop && !TightLoops.contains(Loop) && !Loop->contains(DefMBB) &&
+       Loop->getLoopPreheader();
+       Loop = Loop->getParentLoop())
+    MBB = Loop->getLoopPreheader();
+  if (MBB == MI.getParent() && !MI.isTerminator())
+    return {MBB, MI, {}};
+  return {MBB, MBB->getFirstTerminator(), {}};
+}
+
+/// Let \p S stand in for the later site \p Next too, if that costs little.
+bool GCNRecomputeExpressions::tryShare(Site &S, const Site &Next) const {
+  SlotIndex LastRead = LIS.getInstructionIndex(*S.Reads.back()->getParent());
+  MachineBasicBlock *MBB = DT.findNearestCommonDominator(S.MBB, Next.MBB);
+  const MachineLoop *Loop = Loops.getLoopFor(MBB);
+  if (Loop != Loops.getLoopFor(S.MBB) || Loop != Loops.getLoopFor(Next.MBB) ||
+      !isNear(std::min(LastRead, getIndex(Next)), getIndex(Next)) ||
+      getIndex(Next) < getIndex(S))
+    return false;
+  if (MBB == S.MBB)
+    return true;
+
+  Site Above{MBB, MBB->getFirstTerminator(), {}};
+  if (!isNear(getIndex(Above), getIndex(S)) ||
+      getFrequency(MBB) > getFrequency(S.MBB) + getFrequency(Next.MBB))
+    return false;
+  S.MBB = MBB;
+  S.Pos = Above.Pos;
+  return true;
+}
+
+/// Group the reads of \p LI, except for those that are close to their defs.
+SmallVector<Site, 4>
+GCNRecomputeExpressions::chooseSites(const LiveInterval &LI) const {
+  auto GetIndex = [&](const MachineOperand *MO) {
+    return LIS.getInstructionIndex(*MO->getParent());
+  };
+  SmallVector<MachineOperand *, 8> Reads;
+  for (MachineOperand &MO : MRI.use_nodbg_operands(LI.reg()))
+    if (MO.readsReg() && LI.liveAt(GetIndex(&MO)) &&
+        DT.isReachableFromEntry(MO.getParent()->getParent()))
+      Reads.push_back(&MO);
+  stable_sort(Reads, [&](const MachineOperand *A, const MachineOperand *B) {
+    return GetIndex(A) < GetIndex(B);
+  });
+
+  SmallVector<Site, 4> Sites;
+  const VNInfo *Value = nullptr;
+  // How far the register keeps that value, and the sites of other values.
+  SlotIndex KeptUntil;
+  size_t NumOthers = 0;
+  for (MachineOperand *MO : Reads) {
+    if (const VNInfo *VNI = LI.getVNInfoAt(GetIndex(MO)); VNI != Value) {
+      Value = VNI;
+      KeptUntil = VNI->def;
+      NumOthers = Sites.size();
+    }
+    const MachineBasicBlock *DefMBB = LIS.getMBBFromIndex(Value->def);
+    Site Next =
+        getSiteFor(*getBundleStart(MO->getParent()->getIterator()), DefMBB);
+    const MachineLoop *Loop = Loops.getLoopFor(Next.MBB);
+    if (Sites.size() == NumOthers && (!Loop || Loop->contains(DefMBB)) &&
+        isNear(std::min(KeptUntil, getIndex(Next)), getIndex(Next)) &&
+        Value->def <= getIndex(Next)) {
+      KeptUntil = GetIndex(MO);
+      continue;
+    }
+    if (Sites.size() == NumOthers || !tryShare(Sites.back(), Next))
+      Sites.push_back(Next);
+    Sites.back().Reads.push_back(MO);
+  }
+  return Sites;
+}
+
+/// Return true if \p LI is live at a shortage that none of \p Sites spans.
+bool GCNRecomputeExpressions::relievesExcess(const LiveInterval &LI,
+                                             ArrayRef<Site> Sites) const {
+  return Excess.anyShortage(LI, [&](const GCNRegExcess::Peak &P) {
+    return none_of(Sites, [&](const Site &S) {
+      return getIndex(S) <= P.Idx &&
+             P.Idx < LIS.getInstructionIndex(*S.Reads.back()->getParent());
+    });
+  });
+}
+
+double GCNRecomputeExpressions::getSpillPrice(const LiveInterval &LI,
+                                              ArrayRef<Site> Sites) const {
+  double Accesses = 0;
+  for (const MachineInstr &MI : MRI.def_instructions(LI.reg()))
+    Accesses += getFrequency(MI.getParent());
+  for (const Site &S : Sites)
+    Accesses += getFrequency(S.MBB);
+  // A flat scratch instruction takes up to four dwords.
+  unsigned Dwords = TRI.getNumCoveredRegs(MRI.getMaxLaneMaskForVReg(LI.reg()));
+  return Accesses * ScratchCost /
+         (TII.getSubtarget().hasFlatScratchEnabled() ? std::min(Dwords, 4U)
+                                                     : 1);
+}
+
+std::optional<Plan>
+GCNRecomputeExpressions::planRecompute(ArrayRef<Site> Sites,
+                                       bool MayShareRoots) const {
+  auto IsWorthKeeping = [&](const MachineOperand &Root) {
+    // A move of a constant is cheaper than any register, and so is a carry.
+    const MachineInstr *Def = MRI.getUniqueVRegDef(Root.getReg());
+    if (Def && Def->isMoveImmediate() && Def->getOperand(1).isImm())
+      return false;
+    if (TRI.isSGPRReg(MRI, Root.getReg()))
+      return !Def || Def->getNumExplicitDefs() == 1;
+    return MayShareRoots && countSharers(Root) > 1;
+  };
+  Plan P;
+  LaneBitmask Freed;
+  SmallMapVector<std::pair<Register, unsigned>, const MachineOperand *, 4>
+      Roots;
+  for (const Site &S : Sites) {
+    if (S.MBB->mayHaveInlineAsmBr())
+      return std::nullopt;
+    GCNExpression &E =
+        P.Expressions.emplace_back(*S.MBB, S.Pos, LIS, DT, Loops);
+    for (MachineOperand *MO : S.Reads) {
+      if (MO->isTied() || MO->getParent()->isBundled() ||
+          !hasAllThreads(S, *MO->getParent()) ||
+          !E.addRead(*MO, IsWorthKeeping))
+        return std::nullopt;
+      Freed |= TRI.getSubRegIndexLaneMask(MO->getSubReg()) &
+               MRI.getMaxLaneMaskForVReg(MO->getReg());
+    }
+    for (const MachineInstr *Step : E.getSteps())
+      P.Price +=
+          getFrequency(S.MBB) * TII.getSchedModel().computeInstrLatency(Step);
+    for (const MachineOperand *Root : E.getExtendedRoots())
+      if (!TRI.isSGPRReg(MRI, Root->getReg()))
+        Roots[{Root->getReg(), Root->getSubReg()}] = Root;
+  }
+
+  // A step must stay as it is until all its clones have been made.
+  SmallPtrSet<const MachineInstr *, 8> Steps;
+  for (const GCNExpression &E : P.Expressions)
+    Steps.insert_range(E.getSteps());
+  for (const Site &S : Sites)
+    for (const MachineOperand *MO : S.Reads)
+      if (Steps.contains(MO->getParent()))
+        return std::nullopt;
+
+  // The values that share a root also share the registers that it takes.
+  double Gain = TRI.getNumCoveredRegs(Freed);
+  for (const MachineOperand *Root : make_second_range(Roots))
+    Gain -= static_cast<double>(countDwords(*Root)) /
+            std::max(countSharers(*Root), 1U);
+  if (Gain <= 0)
+    return std::nullopt;
+  P.Price /= Gain;
+  return P;
+}
+
+/// Return the cheaper way to free the registers of \p Reg, if that helps.
+std::optional<Plan> GCNRecomputeExpressions::plan(Register Reg) const {
+  if (!LIS.hasInterval(Reg) || Spilled.contains(Reg) || !Excess.counts(Reg) ||
+      !isShort(LIS.getInterval(Reg)))
+    return std::nullopt;
+  const LiveInterval &LI = LIS.getInterval(Reg);
+  SmallVector<Site, 4> Sites = chooseSites(LI);
+  if (Sites.empty() || !relievesExcess(LI, Sites))
+    return std::nullopt;
+
+  Plan Best{{}, getSpillPrice(LI, Sites)};
+  for (bool MayShareRoots : {true, false})
+    if (std::optional<Plan> P = planRecompute(Sites, MayShareRoots);
+        P && P->Price < Best.Price)
+      Best = std::move(*P);
+  return Best;
+}
+
+void GCNRecomputeExpressions::report(Register Reg, const Plan &P) const {
+  const MachineInstr &Def = *P.Expressions.front().getSteps().back();
+  MachineOptimizationRemarkEmitter(MF, nullptr).emit([&] {
+    return MachineOptimizationRemark("regalloc-remat", "Recomputed",
+                                     Def.getDebugLoc(), Def.getParent())
+           << "recomputed a value of class "
+           << ore::NV("Class", TRI.getRegClassName(MRI.getRegClass(Reg)))
+           << " from " << ore::NV("Opcode", TII.getName(Def.getOpcode()))
+           << " at " << ore::NV("NumPlaces", P.Expressions.size())
+           << " place(s): it was live where vector registers are short";
+  });
+}
+
+void GCNRecomputeExpressions::recompute(Register Reg, Plan &P) {
+  report(Reg, P);
+  ++NumRecomputed;
+  willChange(Reg);
+  SmallSetVector<Register, 4> Roots;
+  for (GCNExpression &E : P.Expressions) {
+    NumSteps += E.getSteps().size();
+    for (const MachineOperand *Root : E.getExtendedRoots())
+      Roots.insert(Root->getReg());
+    for (Register New : E.emit()) {
+      LIS.createAndComputeVirtRegInterval(New);
+      Changing.insert(New);
+    }
+  }
+  for (Register Root : Roots) {
+    willChange(Root);
+    MRI.clearKillFlags(Root);
+    for (MachineOperand &Def : MRI.def_operands(Root))
+      Def.setIsDead(false);
+    LIS.recomputeVirtRegInterval(LIS.getInterval(Root));
+    Queue.emplace(0, Root.id());
+  }
+
+  SmallVector<Register, 4> NewRegs;
+  SmallVector<MachineInstr *, 4> Dead;
+  SmallVector<LiveInterval *, 2> Parts;
+  LIS.shrinkToUses(&LIS.getInterval(Reg), &Dead);
+  LIS.splitSeparateComponents(LIS.getInterval(Reg), Parts);
+  for (const LiveInterval *Part : Parts)
+    Changing.insert(Part->reg());
+  LiveRangeEdit(nullptr, NewRegs, MF, LIS, nullptr, this)
+      .eliminateDeadDefs(Dead);
+
+  for (Register Changed : Changing)
+    if (LIS.hasInterval(Changed))
+      Excess.add(LIS.getInterval(Changed));
+  Changing.clear();
+}
+
+/// Return true if \p MI selects the threads for one side of a branch.
+static bool startsBranch(const MachineInstr &MI) {
+  switch (MI.getOpcode()) {
+  case AMDGPU::S_MOV_B32_term:
+  case AMDGPU::S_MOV_B64_term:
+  case AMDGPU::S_XOR_B32_term:
+  case AMDGPU::S_XOR_B64_term:
+  case AMDGPU::S_ANDN2_B32_term:
+  case AMDGPU::S_ANDN2_B64_term:
+    return true;
+  default:
+    return false;
+  }
+}
+
+/// Return false if the function computes values for inactive threads.
+bool GCNRecomputeExpressions::scanFunction() {
+  for (const MachineBasicBlock &MBB : MF) {
+    for (const MachineInstr &MI : MBB) {
+      if (is_contained({AMDGPU::STRICT_WWM, AMDGPU::STRICT_WQM},
+                       MI.getOpcode()))
+        return false;
+      if (MI.modifiesRegister(AMDGPU::EXEC, &TRI) && !startsBranch(MI))
+        ExecRestores.push_back(LIS.getInstructionIndex(MI));
+    }
+    if (Excess.anyShortage(LIS.getMBBStartIdx(&MBB), LIS.getMBBEndIdx(&MBB)))
+      for (const MachineLoop *Loop = Loops.getLoopFor(&MBB); Loop;
+           Loop = Loop->getParentLoop())
+        TightLoops.insert(Loop);
+  }
+  return true;
+}
+
+bool GCNRecomputeExpressions::run() {
+  if (Excess.empty() || !TII.enableRematSlices() ||
+      !TII.getSchedModel().hasInstrSchedModel() || !scanFunction())
+    return false;
+  MBFI.calculate(MF, MachineBranchProbabilityInfo(), Loops);
+
+  // While one wave waits, the others that fit on the SIMD can run.
+  const GCNSubtarget &ST = TII.getSubtarget();
+  unsigned Waves = ST.getOccupancyWithNumVGPRs(
+      ST.getMaxNumVGPRs(MF),
+      MF.getInfo<SIMachineFunctionInfo>()->getDynamicVGPRBlockSize());
+  ScratchCost =
+      ScratchShare *
+      TII.getSchedModel().computeInstrLatency(AMDGPU::SCRATCH_LOAD_DWORD) /
+      Waves;
+
+  for (unsigned I : seq(MRI.getNumVirtRegs())) {
+    Register Reg = Register::index2VirtReg(I);
+    if (std::optional<Plan> P = plan(Reg))
+      Queue.emplace(-P->Price, Reg.id());
+  }
+
+  bool Changed = false;
+  while (!Queue.empty()) {
+    auto [Priority, Reg] = Queue.top();
+    Queue.pop();
+    // What has been done since may have raised its price, or met the need.
+    std::optional<Plan> P = plan(Reg);
+    if (!P)
+      continue;
+    if (-P->Price < Priority) {
+      Queue.emplace(-P->Price, Reg);
+      continue;
+    }
+    LLVM_DEBUG(dbgs() << "Price " << format("%.1f", P->Price) << " with "
+                      << P->Expressions.size()
+                      << " expressions: " << *MRI.def_instr_begin(Reg));
+    if (P->Expressions.empty()) {
+      Excess.remove(LIS.getInterval(Reg));
+      Spilled.insert(Reg);
+    } else {
+      recompute(Reg, *P);
+      Changed = true;
+    }
+  }
+  return Changed;
+}
+
+PreservedAnalyses
+GCNRecomputeExpressionsPass::run(MachineFunction &MF,
+                                 MachineFunctionAnalysisManager &MFAM) {
+  if (!GCNRecomputeExpressions(MF, MFAM.getResult<LiveIntervalsAnalysis>(MF),
+                               MFAM.getResult<MachineLoopAnalysis>(MF),
+                               MFAM.getResult<MachineDominatorTreeAnalysis>(MF))
+           .run())
+    return PreservedAnalyses::all();
+  PreservedAnalyses PA = getMachineFunctionPassPreservedAnalyses();
+  PA.preserveSet<CFGAnalyses>();
+  PA.preserve<LiveIntervalsAnalysis>();
+  PA.preserve<SlotIndexesAnalysis>();
+  return PA;
+}
+
+namespace {
+
+class GCNRecomputeExpressionsLegacy : public MachineFunctionPass {
+public:
+  static char ID;
+
+  GCNRecomputeExpressionsLegacy() : MachineFunctionPass(ID) {}
+
+protected:
+  void getAnalysisUsage(AnalysisUsage &AU) const override {
+    AU.addRequired<LiveIntervalsWrapperPass>();
+    AU.addRequired<MachineLoopInfoWrapperPass>();
+    AU.addRequired<MachineDominatorTreeWrapperPass>();
+    AU.setPreservesAll();
+    MachineFunctionPass::getAnalysisUsage(AU);
+  }
+
+  bool runOnMachineFunction(MachineFunction &MF) override {
+    return !skipFunction(MF.getFunction()) &&
+           GCNRecomputeExpressions(
+               MF, getAnalysis<LiveIntervalsWrapperPass>().getLIS(),
+               getAnalysis<MachineLoopInfoWrapperPass>().getLI(),
+               getAnalysis<MachineDominatorTreeWrapperPass>().getDomTree())
+               .run();
+  }
+};
+
+} // end anonymous namespace
+
+char GCNRecomputeExpressionsLegacy::ID = 0;
+char &llvm::GCNRecomputeExpressionsLegacyID = GCNRecomputeExpressionsLegacy::ID;
+
+INITIALIZE_PASS_BEGIN(GCNRecomputeExpressionsLegacy, DEBUG_TYPE,
+                      "AMDGPU Recompute Expressions", false, false)
+INITIALIZE_PASS_DEPENDENCY(LiveIntervalsWrapperPass)
+INITIALIZE_PASS_DEPENDENCY(MachineLoopInfoWrapperPass)
+INITIALIZE_PASS_DEPENDENCY(MachineDominatorTreeWrapperPass)
+INITIALIZE_PASS_END(GCNRecomputeExpressionsLegacy, DEBUG_TYPE,
+                    "AMDGPU Recompute Expressions", false, false)

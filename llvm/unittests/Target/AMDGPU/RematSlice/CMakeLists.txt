@@ -1,0 +1,3 @@
+add_llvm_target_unittest(RematSliceTests
+  RematSliceTest.cpp
+  )
