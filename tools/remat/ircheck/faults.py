@@ -35,13 +35,19 @@ class Verdict(NamedTuple):
     place: str
 
 
-def compile_until(llc: Sequence[str], ir: str, stop: str) -> Function | None:
+def compile_until(llc: Sequence[str], text: str, language: str, *limits: str) -> str | None:
+    output = run_llc([*llc, "-amdgpu-verify-lanes", "-simplify-mir", *limits], text, language)
+    if not isinstance(output, Failure):
+        return output
+    if output.kind == "no-registers":
+        return None
+    raise Error(f"llc fails without a planted fault: {output.detail}")
+
+
+def allocate_until(llc: Sequence[str], mir: str, stop: str) -> Function | None:
     """Returns the machine function without references to its IR, and without flags of liveness."""
-    output = run_llc([*llc, "-amdgpu-verify-lanes", "-simplify-mir", stop], ir, "ir")
-    if isinstance(output, Failure):
-        if output.kind == "no-registers":
-            return None
-        raise Error(f"llc fails without a planted fault: {output.detail}")
+    if not (output := compile_until(llc, mir, "mir", "-start-before=amdgpu-record-lanes", stop)):
+        return None
     text = output[output.index("\nname:"):].removesuffix("...\n")
     text = re.sub(r" (?:from|into) (?:%ir\.[^ ,)]+|`[^`]*`)(?: [+-] \d+)?|\b(?:renamable|killed) ", "", text)
     text = re.sub(r"(\bbb\.\d+|%stack\.\d+)\.[\w.]+|, name: \w+| \(%ir-block\.\w+\)", r"\1", text)
@@ -70,8 +76,12 @@ def plant_all(options: argparse.Namespace, index: int) -> list[Verdict]:
     rng = random.Random(f"faults in {name}")
     cpu = rng.choice(("gfx900", "gfx942"))
     llc, ir = [*options.llc, f"-mcpu={cpu}"], Generator(name, cpu, False).module(SIZE)
-    before = compile_until(llc, ir, "-stop-after=amdgpu-record-lanes")
-    after = compile_until(llc, ir, "-stop-before=amdgpu-check-lanes")
+    # The reference is MIR, which does not say which lanes the coalescer has found undefined. So the
+    # allocation starts from MIR too, or it could reuse those lanes.
+    if not (mir := compile_until(llc, ir, "ir", "-stop-before=amdgpu-record-lanes")):
+        return []
+    before = allocate_until(llc, mir, "-stop-after=amdgpu-record-lanes")
+    after = allocate_until(llc, mir, "-stop-before=amdgpu-check-lanes")
     if not before or not after:
         return []
 

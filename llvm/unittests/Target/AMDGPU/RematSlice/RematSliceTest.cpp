@@ -19,7 +19,7 @@ using namespace llvm;
 namespace {
 
 class RematSliceTest : public CodeGenTestBase {
-public:
+protected:
   MachineFunction *MF = nullptr;
   const SIInstrInfo *TII = nullptr;
   MachineInstr *Move = nullptr, *Load = nullptr, *Reader = nullptr;
@@ -84,8 +84,6 @@ public:
   }
 };
 
-} // end anonymous namespace
-
 TEST_F(RematSliceTest, CallerAsksForDistantLanes) {
   const MachineOperand *Reads[] = {&Reader->getOperand(1),
                                    &Reader->getOperand(2)};
@@ -136,3 +134,5 @@ TEST_F(RematSliceTest, CallerUsesSlicer) {
   EXPECT_EQ(Read->getReg(), Regs.front());
   EXPECT_EQ(Reader->getPrevNode()->getOpcode(), AMDGPU::S_LOAD_DWORD_IMM);
 }
+
+} // end anonymous namespace
