@@ -124,7 +124,7 @@ class Machine:
         elif match := LOAD.match(inst.opcode):
             self.load(inst, bool(match[1]), int(match[2] or 1), match[3], bool(match[4]))
         elif match := SPILL.match(inst.opcode):
-            self.spill(inst, match[1] == "S", int(match[2]) // 32, match[3] == "SAVE")
+            self.spill(inst, int(match[2]) // 32, match[3] == "SAVE")
         elif inst.opcode not in NO_EFFECT:
             raise CannotJudge("unknown instruction")
 
@@ -159,7 +159,7 @@ class Machine:
         self.trace.loads[Load(inst, address, offset, width, form, ec, overlap)] = None
         self.make(inst, [Lane(Memory(address, offset + 4 * n)) for n in range(width)])
 
-    def spill(self, inst: Inst, scalar: bool, width: int, save: bool) -> None:
+    def spill(self, inst: Inst, width: int, save: bool) -> None:
         register, slot, *rest = inst.explicit
         immediates = [op for op in rest if isinstance(op, int)]
         if not (isinstance(slot, str) and inst.memop and inst.memop.value == slot):
