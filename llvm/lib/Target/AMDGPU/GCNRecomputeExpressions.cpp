@@ -121,8 +121,9 @@ class GCNRecomputeExpressions : LiveRangeEdit::Delegate {
   SmallVector<Site, 4> chooseSites(const LiveInterval &LI) const;
   bool relievesExcess(const LiveInterval &LI, ArrayRef<Site> Sites) const;
   double getSpillPrice(const LiveInterval &LI, ArrayRef<Site> Sites) const;
-  std::optional<Plan> planRecompute(ArrayRef<Site> Sites,
-                                    bool MayShareRoots) const;
+  std::optional<Plan>
+  planRecompute(ArrayRef<Site> Sites,
+                GCNExpression::RootPredicate IsShared) const;
   std::optional<Plan> plan(Register Reg) const;
   void report(Register Reg, const Plan &P) const;
   void recompute(Register Reg, Plan &P);
@@ -311,9 +312,9 @@ double GCNRecomputeExpressions::getSpillPrice(const LiveInterval &LI,
                                                      : 1);
 }
 
-std::optional<Plan>
-GCNRecomputeExpressions::planRecompute(ArrayRef<Site> Sites,
-                                       bool MayShareRoots) const {
+/// Plan with the vector roots kept alive for which \p IsShared holds.
+std::optional<Plan> GCNRecomputeExpressions::planRecompute(
+    ArrayRef<Site> Sites, GCNExpression::RootPredicate IsShared) const {
   auto IsWorthKeeping = [&](const MachineOperand &Root) {
     // A move of a constant is cheaper than any register, and so is a carry.
     const MachineInstr *Def = MRI.getUniqueVRegDef(Root.getReg());
@@ -321,7 +322,7 @@ GCNRecomputeExpressions::planRecompute(ArrayRef<Site> Sites,
       return false;
     if (TRI.isSGPRReg(MRI, Root.getReg()))
       return !Def || Def->getNumExplicitDefs() == 1;
-    return MayShareRoots && countSharers(Root) > 1;
+    return IsShared(Root);
   };
   Plan P;
   LaneBitmask Freed;
@@ -379,10 +380,19 @@ std::optional<Plan> GCNRecomputeExpressions::plan(Register Reg) const {
     return std::nullopt;
 
   Plan Best{{}, getSpillPrice(LI, Sites)};
-  for (bool MayShareRoots : {true, false})
-    if (std::optional<Plan> P = planRecompute(Sites, MayShareRoots);
+  auto Try = [&](GCNExpression::RootPredicate IsShared) {
+    if (std::optional<Plan> P = planRecompute(Sites, IsShared);
         P && P->Price < Best.Price)
       Best = std::move(*P);
+  };
+  bool AnyShared = false;
+  Try([&](const MachineOperand &Root) {
+    bool IsShared = countSharers(Root) > 1;
+    AnyShared |= IsShared;
+    return IsShared;
+  });
+  if (AnyShared)
+    Try([](const MachineOperand &) { return false; });
   return Best;
 }
 
@@ -472,8 +482,8 @@ bool GCNRecomputeExpressions::scanFunction() {
 }
 
 bool GCNRecomputeExpressions::run() {
-  if (Excess.empty() || !TII.enableRematSlices() ||
-      !TII.getSchedModel().hasInstrSchedModel() || !scanFunction())
+  if (Excess.empty() || !TII.getSchedModel().hasInstrSchedModel() ||
+      !scanFunction())
     return false;
   MBFI.calculate(MF, MachineBranchProbabilityInfo(), Loops);
 
@@ -522,7 +532,8 @@ bool GCNRecomputeExpressions::run() {
 PreservedAnalyses
 GCNRecomputeExpressionsPass::run(MachineFunction &MF,
                                  MachineFunctionAnalysisManager &MFAM) {
-  if (!GCNRecomputeExpressions(MF, MFAM.getResult<LiveIntervalsAnalysis>(MF),
+  if (!MF.getSubtarget().getInstrInfo()->enableRematSlices() ||
+      !GCNRecomputeExpressions(MF, MFAM.getResult<LiveIntervalsAnalysis>(MF),
                                MFAM.getResult<MachineLoopAnalysis>(MF),
                                MFAM.getResult<MachineDominatorTreeAnalysis>(MF))
            .run())
@@ -553,6 +564,7 @@ protected:
 
   bool runOnMachineFunction(MachineFunction &MF) override {
     return !skipFunction(MF.getFunction()) &&
+           MF.getSubtarget().getInstrInfo()->enableRematSlices() &&
            GCNRecomputeExpressions(
                MF, getAnalysis<LiveIntervalsWrapperPass>().getLIS(),
                getAnalysis<MachineLoopInfoWrapperPass>().getLI(),

@@ -428,7 +428,7 @@ void GCNSinkInvariantLoads::sink(MachineInstr &Load, ArrayRef<Site> Sites) {
 
 bool GCNSinkInvariantLoads::run() {
   const TargetSchedModel &Model = TII.getSchedModel();
-  if (Excess.empty() || !TII.enableRematSlices() || !Model.hasInstrSchedModel())
+  if (Excess.empty() || !Model.hasInstrSchedModel())
     return false;
   LoadLatency = Model.computeInstrLatency(AMDGPU::S_LOAD_DWORD_IMM);
   LaneLatency = Model.computeInstrLatency(AMDGPU::V_READLANE_B32);
@@ -472,7 +472,8 @@ bool GCNSinkInvariantLoads::run() {
 PreservedAnalyses
 GCNSinkInvariantLoadsPass::run(MachineFunction &MF,
                                MachineFunctionAnalysisManager &MFAM) {
-  if (!GCNSinkInvariantLoads(MF, MFAM.getResult<LiveIntervalsAnalysis>(MF),
+  if (!MF.getSubtarget().getInstrInfo()->enableRematSlices() ||
+      !GCNSinkInvariantLoads(MF, MFAM.getResult<LiveIntervalsAnalysis>(MF),
                              MFAM.getResult<MachineLoopAnalysis>(MF),
                              MFAM.getResult<MachineDominatorTreeAnalysis>(MF),
                              MFAM.getResult<MachineBlockFrequencyAnalysis>(MF))
@@ -505,6 +506,7 @@ protected:
 
   bool runOnMachineFunction(MachineFunction &MF) override {
     return !skipFunction(MF.getFunction()) &&
+           MF.getSubtarget().getInstrInfo()->enableRematSlices() &&
            GCNSinkInvariantLoads(
                MF, getAnalysis<LiveIntervalsWrapperPass>().getLIS(),
                getAnalysis<MachineLoopInfoWrapperPass>().getLI(),

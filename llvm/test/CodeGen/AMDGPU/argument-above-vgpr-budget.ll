@@ -1,0 +1,19 @@
+; RUN: llc -mtriple=amdgpu9.00-amd-amdhsa -verify-machineinstrs < %s | FileCheck %s
+
+; The last argument arrives in v8, which is above the budget and so reserved.
+; The call overwrites it all the same.
+
+; CHECK-LABEL: read_after_call:
+; CHECK: {{v_mov_b32_e32 v[0-7], v8|buffer_store_dword v8,}}
+; CHECK: s_swappc_b64
+; CHECK-NOT: v8
+; CHECK: s_setpc_b64
+define i32 @read_after_call(<8 x i32> %low, i32 %last) #0 {
+  %result = call i32 @callee()
+  %sum = add i32 %result, %last
+  ret i32 %sum
+}
+
+declare hidden i32 @callee()
+
+attributes #0 = { "amdgpu-num-vgpr"="8" }
