@@ -64,7 +64,8 @@ class PartsTest(ShippingTest):
         for old, new, message in (("Add a file", "Gone", "no patch has that subject"),
                                   ("Edit line 10", "Edit the test", "must be in order"),
                                   ("needs = first", "needs = apart", "no earlier part"),
-                                  ("summary = It comes first.", "", "No option 'summary'")):
+                                  ("summary = It comes first.", "", "No option 'summary'"),
+                                  ("needs = first", "review = soon", "none of stacked, apart, never")):
             write(self.project / parts.INDEX, PARTS.replace(old, new))
             with self.assertRaisesRegex(Error, message):
                 parts.read(self.project)
@@ -104,6 +105,40 @@ class ExportTest(ShippingTest):
         with self.assertRaisesRegex(Error, "edited or added since the last export: 0000-cover-letter.txt"):
             self.export()
         self.assertEqual(cover.read_text(), "mine")
+
+
+class ReviewTest(ShippingTest):
+    def kit(self, text):
+        write(self.project / "review/text.md", text)
+        export.export(self.project, self.reference, self.folder / "out")
+        return (self.folder / "out/text.md").read_text()
+
+    def order(self, review):
+        for path, text, message in (("lib/Old.h", "int helper();\n", "Declare"),
+                                    ("lib/Old.cpp", edited({10: "TEN\n"}), "Edit it again"),
+                                    ("lib/Old.cpp", edited({10: "TEN\n", 1: "helper();\n"}), "Call"),
+                                    ("lib/Old.cpp", edited({10: "TEN\n", 1: "helper();\n", 20: "x\n"}), "Far off")):
+            write(self.reference / "llvm" / path, text)
+            commit(self.reference, message)
+        series.save(self.project, self.reference)
+        write(self.project / parts.INDEX, f"[all]\nfirst = Edit line 10\nsummary = All.\nreview = {review}\n")
+        return re.findall(r"(?m)^\| \d+ \| (.*) \| .* \|$", self.kit("<!-- pull requests -->\n"))
+
+    def test_a_patch_waits_for_the_lines_and_functions_that_it_uses(self):
+        self.assertEqual(self.order("apart"), ["", "", "With those above", "", "1", "4", ""])
+
+    def test_a_stack(self):
+        self.assertEqual(self.order("stacked"), ["", "1", "With those above", "3", "4", "5", "6"])
+
+    def test_a_part_that_is_not_for_upstream(self):
+        self.assertEqual(self.order("never"), [])
+
+    def test_figures_come_from_the_results(self):
+        write(self.project / "docs/results.md",
+              "\ufeff## Size\r\n\r\nNone.\r\n\r\n## Time\r\n\r\nText.\r\n\r\n| a |\r\n| 1 |\r\n\r\n| b |\r\n")
+        self.assertEqual(self.kit("\ufeffSo:\r\n<!-- table: Time -->\r\n"), "So:\n| a |\n| 1 |\n")
+        with self.assertRaisesRegex(Error, "the table under 'Size', but docs/results.md has none there"):
+            self.kit("<!-- table: Size -->\n")
 
 
 class DownstreamTest(ShippingTest):

@@ -1,4 +1,4 @@
-"""Writes the series as git format-patch files with a cover letter."""
+"""Writes the series as git format-patch files with a cover letter and the texts for their review."""
 
 from __future__ import annotations
 
@@ -9,19 +9,19 @@ import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import cache, parts, series, source
+from . import cache, parts, review, series, source
 from .git import Git
 from .parts import Part
 from .process import PROJECT, Error, notice
 
-SUBJECT = "[AMDGPU] Rematerialize and restore only the lanes that are read"
+SUBJECT = "[AMDGPU] Rematerialize and reload only the lanes that are read"
 OPENING = f"""\
-When the register allocator recomputes or reloads a wide value, it produces
+When the register allocator rematerializes or reloads a wide value, it produces
 all of it, even for a use that reads one lane. This series lets a target
 narrow such defs, and uses that to cut the spill code of AMDGPU kernels.
 
 It applies to LLVM {source.VERSION}, in parts that can be reviewed one after another.
-All figures in it are static counts; nothing was timed on a GPU."""
+Nothing was run on a GPU."""
 # With the suffix of the others, `git am *.patch` would stop at it.
 COVER = "0000-cover-letter.txt"
 # Whatever the user's git configuration says, these are plain patches.
@@ -51,7 +51,7 @@ def format_patches(project: Path, tree: Path) -> dict[str, bytes]:
         files = {path.name: path.read_bytes() for path in Path(scratch).iterdir()}
     files[COVER] = (files.pop("0000-cover-letter.patch").replace(b"*** SUBJECT HERE ***", SUBJECT.encode())
                     .replace(b"*** BLURB HERE ***", blurb(all_parts).encode()))
-    return files
+    return files | review.write(project, all_parts, git, base)
 
 
 def export(project: Path, tree: Path, out: Path) -> int:
@@ -74,7 +74,7 @@ def export(project: Path, tree: Path, out: Path) -> int:
     for name, content in files.items():
         (out / name).write_bytes(content)
     record.write_text(json.dumps({name: source.file_digest(out / name) for name in files}))
-    return len(files) - 1
+    return sum(name.endswith(".patch") for name in files)
 
 
 def main() -> None:
@@ -85,4 +85,4 @@ def main() -> None:
     args = parser.parse_args()
     with cache.open_workspace(args.source) as workspace:
         count = export(PROJECT, workspace.tree, args.out.resolve())
-    notice(f"Wrote {count} patches and {COVER} to {args.out}")
+    notice(f"Wrote {count} patches, {COVER} and the texts for review to {args.out}")

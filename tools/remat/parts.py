@@ -12,6 +12,8 @@ from .patches import Patch
 from .process import Error
 
 INDEX = "patches/parts.ini"
+# How a part's patches go upstream: each after the one before, each as soon as it can, or not at all.
+REVIEWS = ("stacked", "apart", "never")
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,7 @@ class Part:
     summary: str
     needs: list[str]
     patches: list[Patch]
+    review: str = REVIEWS[0]
 
 
 def read(project: Path) -> list[Part]:
@@ -39,7 +42,9 @@ def read(project: Path) -> list[Part]:
             needs = index.get(name, "needs", fallback="").split()
             if unknown := set(needs) - {part.name for part in parts}:
                 raise Error(f"{name} in {INDEX} needs {', '.join(sorted(unknown))}, which is no earlier part")
-            parts.append(Part(name, " ".join(index.get(name, "summary").split()), needs, series[start:end]))
+            if (review := index.get(name, "review", fallback=REVIEWS[0])) not in REVIEWS:
+                raise Error(f"{name} in {INDEX} has 'review = {review}', which is none of {', '.join(REVIEWS)}")
+            parts.append(Part(name, " ".join(index.get(name, "summary").split()), needs, series[start:end], review))
     except (configparser.Error, UnicodeDecodeError) as error:
         raise Error(f"cannot read {INDEX}: {error}") from None
     return parts
