@@ -1,13 +1,17 @@
 # Included into LLVM's own CMake project to shorten the first build: libraries
-# that llc links but barely runs are compiled without optimization.
+# that llc links but barely runs are compiled without optimization. A toolchain
+# runs no tests, so there only TableGen is optimized.
 
 function(remat_skip_optimization directory)
   set(hot
-    LLVMAMDGPUCodeGen LLVMAMDGPUDesc LLVMAMDGPUUtils LLVMAnalysis LLVMAsmParser
-    LLVMCodeGen LLVMCodeGenTypes LLVMCore LLVMFileCheck LLVMMC LLVMMIRParser
-    LLVMSelectionDAG LLVMSupport
-    LLVMTableGen LLVMTableGenBasic LLVMTableGenCommon obj.LLVMTableGenBasic
-    obj.LLVMTableGenCommon llvm-tblgen)
+    LLVMSupport LLVMTableGen LLVMTableGenBasic LLVMTableGenCommon
+    obj.LLVMTableGenBasic obj.LLVMTableGenCommon llvm-tblgen)
+  if(NOT LLVM_ENABLE_PROJECTS)
+    list(APPEND hot
+      LLVMAMDGPUCodeGen LLVMAMDGPUDesc LLVMAMDGPUUtils LLVMAnalysis LLVMAsmParser
+      LLVMCodeGen LLVMCodeGenTypes LLVMCore LLVMFileCheck LLVMMC LLVMMIRParser
+      LLVMSelectionDAG LLVMTargetParser)
+  endif()
   get_property(targets DIRECTORY "${directory}" PROPERTY BUILDSYSTEM_TARGETS)
   foreach(target IN LISTS targets)
     get_target_property(type ${target} TYPE)

@@ -92,5 +92,39 @@ class SourceTest(FolderTest):
         self.pack("release.tar.xz")
         self.assert_refused(None, "bad checksum: the code in")
 
+    def add_toolchain(self):
+        with cache.open_workspace(None) as workspace:
+            source.add_toolchain(workspace.tree, self.checkout)
+            return workspace.tree
+
+    def write_toolchain(self):
+        self.pack("release.tar.xz")
+        for part in source.TOOLCHAIN_PARTS:
+            write(self.checkout / part / "Main.cpp", "theirs")
+
+    def test_toolchain_is_added_once_and_hidden_from_git(self):
+        self.write_toolchain()
+        tree = self.add_toolchain()
+        self.assertEqual(git(tree, "status", "--porcelain"), "")
+        write(tree / "lld/Main.cpp", "mine")
+        self.add_toolchain()
+        self.assertEqual([(tree / part / "Main.cpp").read_text() for part in ("lld", "clang")], ["mine", "theirs"])
+
+    def test_source_without_the_toolchain(self):
+        self.pack("release.tar.xz")
+        with self.assertRaisesRegex(Error, "checkout lacks libunwind, lld, clang"):
+            self.add_toolchain()
+
+    def test_toolchain_of_another_release(self):
+        self.write_toolchain()
+        write_llvm(self.checkout, "23.1.4")
+        with self.assertRaisesRegex(Error, "lld and clang are at 23.1.4, but .* is LLVM 23.1.1"):
+            self.add_toolchain()
+
+    def test_toolchain_with_other_code(self):
+        self.write_toolchain()
+        with cache.open_workspace(None) as workspace, self.assertRaisesRegex(Error, "bad checksum: the code in"):
+            source.add_toolchain(workspace.tree, self.pack("mine.tar.xz"))
+
     def test_no_download_works(self):
         self.assert_refused(None, "From Debian: no apt\n  From LLVM: cannot download")

@@ -38,6 +38,9 @@ def find_clang() -> str | None:
 
 
 class Build:
+    NAME = "build"
+    SETTINGS = OPTIONS
+
     def __init__(self, workspace: Workspace, release: bool = False) -> None:
         self.tree = workspace.tree
         self.release = release
@@ -46,11 +49,11 @@ class Build:
         if not self.compiler:
             raise Error(f"no C++ compiler: {os.environ.get('CXX') or 'g++'} is not on the PATH")
         self.is_clang = "clang++" in Path(self.compiler).name
-        self.folder = workspace.folder / (("build-release" if release else "build-quick")
+        self.folder = workspace.folder / (self.NAME + ("-release" if release else "-quick")
                                           + ("" if self.is_clang else "-gcc"))
 
     def arguments(self) -> list[str]:
-        options = {**OPTIONS, "CMAKE_CXX_COMPILER": self.compiler}
+        options = {**self.SETTINGS, "CMAKE_CXX_COMPILER": self.compiler}
         if not self.release:
             options.update(QUICK, CMAKE_PROJECT_LLVM_INCLUDE=f"{self.folder}/QuickBuild.cmake")
         linker = "ld.lld"
@@ -116,8 +119,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
                         help="use the cached tree as it stands, with the work in progress there")
 
 
-def prepare(workspace: Workspace, args: argparse.Namespace, release: bool = False) -> Build:
-    build = Build(workspace, release)
+def prepare(workspace: Workspace, args: argparse.Namespace, release: bool = False, kind: type[Build] = Build) -> Build:
+    build = kind(workspace, release)
     if not args.as_is and series.apply(PROJECT, workspace.tree):
         notice(f"Applied the series to {workspace.tree}")
     return build

@@ -32,9 +32,11 @@ def written_lines(git: Git) -> dict[str, Ranges]:
 
 def script_checks() -> dict[str, Command]:
     scripts = [path for path in sorted((PROJECT / "tools").iterdir()) if path.is_file()]
-    return {"flake8": ["flake8", "--max-line-length=120", "tools", "tests", *scripts],
+    return {"flake8": ["flake8", "--max-line-length=120", "tools", "tests", "examples", *scripts],
             "mypy": ["mypy", "--strict", "--cache-dir=build/mypy", "--scripts-are-modules",
                      "tools/remat", *scripts],
+            "mypy examples": ["mypy", "--strict", "--cache-dir=build/mypy-examples", "--ignore-missing-imports",
+                              "examples"],  # Triton need not be installed
             "shellcheck": ["shellcheck", ".ci/run"]}
 
 

@@ -10,6 +10,7 @@ import shutil
 import tempfile
 import urllib.request
 from pathlib import Path
+from typing import NamedTuple
 
 from .debian import Sid
 from .git import Git
@@ -26,6 +27,16 @@ CODE_SUFFIXES = (".c", ".cpp", ".h", ".def", ".inc", ".td", ".cmake", "CMakeList
 # What a build of llc reads, and the formatting and lint settings.
 PARTS = ("llvm", "cmake", "libc", "third-party", ".clang-format", ".clang-format-ignore",
          ".clang-tidy", "LICENSE.TXT")
+# What a build of lld and clang reads besides. The series changes none of it.
+TOOLCHAIN_PARTS = ("libunwind", "lld", "clang")
+TOOLCHAIN_SHA256 = "c68477f00742dc566e4ae64fe494560602b21845e04411d37381f66c2b293964"
+
+
+class Selection(NamedTuple):
+    """Some top-level folders of llvm-project, and their code_digest in the pinned release."""
+
+    parts: tuple[str, ...]
+    sha256: str
 
 
 def file_digest(path: Path) -> str:
@@ -65,32 +76,32 @@ def check_version(tree: Path, origin: object = None) -> str:
     return version
 
 
-def unpack(archive: Path, tree: Path) -> None:
+def unpack(archive: Path, tree: Path, parts: tuple[str, ...]) -> None:
     notice(f"Unpacking {archive.name}")
     with tempfile.TemporaryDirectory(dir=tree.parent) as scratch:
         try:
             run(["tar", "-xf", archive, "-C", scratch, "--strip-components=1", "--no-same-owner"])
         except Error as error:
             raise Error(f"{archive} is broken or incomplete: {error}") from None
-        for part in PARTS:
+        for part in parts:
             if Path(scratch, part).exists():
                 Path(scratch, part).rename(tree / part)
 
 
-def unpack_pinned(archive: Path, tree: Path, allow_other_versions: bool) -> None:
-    unpack(archive, tree)
+def unpack_pinned(archive: Path, tree: Path, wanted: Selection, allow_other_versions: bool) -> None:
+    unpack(archive, tree, wanted.parts)
     if check_version(tree, archive) != VERSION and allow_other_versions:
         return
-    if (found := code_digest(tree)) != CODE_SHA256:
+    if (found := code_digest(tree)) != wanted.sha256:
         raise Error(f"bad checksum: the code in {archive} is not that of LLVM {VERSION} "
-                    f"(SHA-256 {found}, not {CODE_SHA256})")
+                    f"(SHA-256 {found}, not {wanted.sha256})")
 
 
-def copy_checkout(checkout: Path, tree: Path) -> None:
+def copy_checkout(checkout: Path, tree: Path, parts: tuple[str, ...]) -> None:
     """Copies the working files, so that the user's checkout is only ever read."""
     check_version(checkout)
     notice(f"Copying {checkout}")
-    for part in (checkout / name for name in PARTS):
+    for part in (checkout / name for name in parts):
         if part.is_dir():
             shutil.copytree(part, tree / part.name, symlinks=True)
         elif part.exists():
@@ -120,7 +131,7 @@ def download_release(folder: Path) -> Path:
     return archive
 
 
-def download(folder: Path, tree: Path) -> None:
+def download(folder: Path, tree: Path, wanted: Selection) -> None:
     try:
         archive = download_from_debian(folder)
     except Error as debian_error:
@@ -130,25 +141,30 @@ def download(folder: Path, tree: Path) -> None:
             raise Error(f"no LLVM source could be had.\n  From Debian: {debian_error}\n"
                         f"  From LLVM: {release_error}\n"
                         "Name a checkout or tarball in REMAT_LLVM_SOURCE.") from None
-        unpack_pinned(archive, tree, allow_other_versions=False)
+        unpack_pinned(archive, tree, wanted, allow_other_versions=False)
         return
     if f"_{VERSION}." in archive.name and (found := file_digest(archive)) != DEBIAN_SHA256:
         raise Error(f"bad checksum: {archive.name} has SHA-256 {found}, not {DEBIAN_SHA256}")
-    unpack_pinned(archive, tree, allow_other_versions=True)
+    unpack_pinned(archive, tree, wanted, allow_other_versions=True)
+
+
+def stage(scratch: Path, source: Path | None, wanted: Selection) -> Path:
+    """Returns a new folder within `scratch` that holds the wanted parts."""
+    staged = scratch / "llvm-project"
+    staged.mkdir()
+    if source is None:
+        download(scratch, staged, wanted)
+    elif source.is_dir():
+        copy_checkout(source, staged, wanted.parts)
+    else:
+        unpack_pinned(source, staged, wanted, allow_other_versions=True)
+    return staged
 
 
 def create_tree(tree: Path, source: Path | None) -> None:
     """The tree appears under its name only when it is complete."""
     with tempfile.TemporaryDirectory(dir=tree.parent, prefix="incomplete-") as scratch:
-        staged = Path(scratch, "llvm-project")
-        staged.mkdir()
-        if source is None:
-            download(Path(scratch), staged)
-        elif source.is_dir():
-            copy_checkout(source, staged)
-        else:
-            unpack_pinned(source, staged, allow_other_versions=True)
-
+        staged = stage(Path(scratch), source, Selection(PARTS, CODE_SHA256))
         notice("Committing the source to a git tree")
         git = Git(staged)
         git("init", "-q")
@@ -161,3 +177,21 @@ def create_tree(tree: Path, source: Path | None) -> None:
         git("update-ref", "HEAD", git.commit_tree(git("write-tree"), "LLVM\n"))
         git("tag", "--no-sign", "base")
         staged.rename(tree)
+
+
+def add_toolchain(tree: Path, source: Path | None) -> None:
+    """Puts the sources of lld and clang into the tree, hidden from git."""
+    missing = [part for part in TOOLCHAIN_PARTS if not (tree / part).exists()]
+    if not missing:
+        return
+    with tempfile.TemporaryDirectory(dir=tree.parent, prefix="incomplete-") as scratch:
+        staged = stage(Path(scratch), source, Selection(("cmake", *TOOLCHAIN_PARTS), TOOLCHAIN_SHA256))
+        if absent := [part for part in missing if not (staged / part).is_dir()]:
+            raise Error(f"{source or 'the download'} lacks {', '.join(absent)}")
+        if (found := read_version(staged)) != (needed := read_version(tree)):
+            raise Error(f"lld and clang are at {found}, but {tree} is LLVM {needed}; "
+                        "name a source that has both in REMAT_LLVM_SOURCE")
+        for part in missing:
+            with (tree / ".git/info/exclude").open("a") as exclude:
+                exclude.write(f"/{part}/\n")
+            (staged / part).rename(tree / part)

@@ -22,6 +22,7 @@ from .workshop import Workshop, wave_size
 
 TITLES = TODAY, EARLIER, HELD_OUT, SYNTHETIC = (
     "today's kernels", "earlier kernels", "held-out kernels", "synthetic shaders")
+TODAYS_PACKAGES = ".packages/today"
 TODAYS_CPUS = ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201")
 CDNA = r"gfx(90a|94\d|950|125\d)"
 CPUS_LACKING = {"image": CDNA, "exp": CDNA, "interp": r"gfx1[1-9]\d\d"}
@@ -60,7 +61,7 @@ def write_unit(unit: Unit, out: Path) -> Path:
 class Corpus:
     def __init__(self, folder: Path, stock: Path, tree: Path, unpinned: bool) -> None:
         self.folder, self.stock, self.tree = folder, stock, tree
-        self.packages = Packages(folder / ".packages/today", unpinned)
+        self.packages = Packages(folder / TODAYS_PACKAGES, unpinned)
 
     def units(self, title: str, cpu: str) -> tuple[str, Iterable[Unit]]:
         """Returns a folder, and what belongs in it."""

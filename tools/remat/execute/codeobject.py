@@ -1,4 +1,4 @@
-"""Assembles and links llc's output, and reads what the emulator needs from it."""
+"""Reads what the emulator needs from a code object, or from llc's output once it has linked that."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ LINKER_SCRIPT = f"""SECTIONS {{
   . = {DATA}; .data : {{ *(.rodata .rodata.* .data .data.* .bss .bss.*) LONG(0) *(.got) }}
   . = {TEXT}; .text : {{ *(.text .text.*) }}
 }}"""
+LISTING = ("--syms", "--disassemble", "--disassemble-zeroes")
 MARK = "remat.mark."
 HALF_REGISTER = re.compile(r"\bv\d+\.[lh]\b")
 
@@ -31,26 +32,15 @@ def mark_spill_code(assembly: str) -> str:
 
 
 class CodeObject:
-    def __init__(self, assembly: str, cpu: str, programs: Path, stem: Path) -> None:
-        """`programs` has LLVM's tools. The files that are written start with `stem`."""
-        self.assembly, self.cpu, self.stem = assembly, cpu, stem
-        self.kernels: list[str] = re.findall(r"(?m)^\t\.amdhsa_kernel (\S+)", assembly)
-        self.functions: list[str] = re.findall(r"(?m)^\t\.type\t(\S+),@function", assembly)
-        script, unlinked, linked, data, self.listing = (
-            self.file(name) for name in ("ld", "o", "elf", "data", "listing"))
-        script.write_text(LINKER_SCRIPT)
-        # There are two ways to write a 16-bit operand, and the assembly does not declare which it uses.
-        syntax = [f"-mattr={'+' if HALF_REGISTER.search(assembly) else '-'}real-true16"] * cpu.startswith("gfx1")
-        run([programs / "llvm-mc", "-triple=amdgcn-amd-amdhsa", f"-mcpu={cpu}", *syntax, "-filetype=obj",
-             "-o", unlinked], mark_spill_code(assembly).encode(errors="surrogateescape"))
-        run([programs / "ld.lld", "-static", "--entry=0", "--strip-debug", "-T", script, unlinked, "-o", linked])
-        run([programs / "llvm-objcopy", "-O", "binary", "--only-section=.data", linked, data])
-        self.data = data.read_bytes()
-
-        listing = run([programs / "llvm-objdump", "--syms", "--disassemble", "--disassemble-zeroes", linked]).decode()
+    def __init__(self, listing: str, data: bytes, metadata: str, cpu: str, stem: Path) -> None:
+        """`data` is the memory from DATA on. The files that are written start with `stem`."""
+        self.data, self.metadata, self.cpu, self.stem = data, metadata, cpu, stem
+        self.listing = self.file("listing")
         self.listing.write_text(listing)
-        self.symbols = {name: Symbol(int(address, 16), int(size, 16)) for address, size, name
-                        in re.findall(r"(?m)^([0-9a-f]{16}) .{7} \S+\t([0-9a-f]{16}) (?:\.\w+ )?(\S+)$", listing)}
+        table = re.findall(r"(?m)^([0-9a-f]{16}) .{6}(.) \S+\t([0-9a-f]{16}) (?:\.\w+ )?(\S+)$", listing)
+        self.symbols = {name: Symbol(int(address, 16), int(size, 16)) for address, _, size, name in table}
+        self.functions: list[str] = [name for _, kind, _, name in sorted(table) if kind == "F"]
+        self.kernels = [name for name in self.functions if f"{name}.kd" in self.symbols]
         self.addresses = {int(address, 16) for address in re.findall(r"(?m)^\t.*// ([0-9A-F]{12}):", listing)}
         # The kind of each spill instruction, by its address.
         self.spill_code = {symbol.address: name[len(MARK):].partition(".")[0]
@@ -66,3 +56,25 @@ class CodeObject:
     def extent(self, function: str) -> range:
         address, size = self.symbols[function]
         return range(address, address + size)
+
+
+def assemble(assembly: str, cpu: str, programs: Path, stem: Path) -> CodeObject:
+    """`programs` has LLVM's tools."""
+    script, unlinked, linked = (Path(f"{stem}.{suffix}") for suffix in ("ld", "o", "elf"))
+    script.write_text(LINKER_SCRIPT)
+    # There are two ways to write a 16-bit operand, and the assembly does not declare which it uses.
+    syntax = [f"-mattr={'+' if HALF_REGISTER.search(assembly) else '-'}real-true16"] * cpu.startswith("gfx1")
+    run([programs / "llvm-mc", "-triple=amdgcn-amd-amdhsa", f"-mcpu={cpu}", *syntax, "-filetype=obj",
+         "-o", unlinked], mark_spill_code(assembly).encode(errors="surrogateescape"))
+    run([programs / "ld.lld", "-static", "--entry=0", "--strip-debug", "-T", script, unlinked, "-o", linked])
+    return CodeObject(run([programs / "llvm-objdump", *LISTING, linked]).decode(),
+                      run([programs / "llvm-objcopy", "-O", "binary", "--only-section=.data", linked, "-"]),
+                      assembly.partition("\namdhsa.kernels:")[2], cpu, stem)
+
+
+def load(path: Path, cpu: str, programs: Path, stem: Path) -> CodeObject:
+    """Places a finished code object at DATA. Only its read-only data is loaded, and nothing is relocated."""
+    headers = run([programs / "llvm-readelf", "--notes", "--program-headers", path]).decode()
+    size = int(re.findall(r"LOAD +0x0+ +\S+ +\S+ +(\S+)", headers)[0], 16)
+    return CodeObject(run([programs / "llvm-objdump", *LISTING, f"--adjust-vma={DATA}", path]).decode(),
+                      path.read_bytes()[:size], headers.partition("\namdhsa.kernels:")[2], cpu, stem)

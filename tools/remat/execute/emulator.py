@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..process import PROJECT, Error, run
-from .codeobject import CodeObject
+from .codeobject import CodeObject, assemble
 from .images import read_dwords
 from .launch import Launch
 
@@ -38,7 +38,7 @@ class Emulator(NamedTuple):
     def link(self, assembly: str, cpu: str, stem: Path) -> CodeObject:
         if cpu not in CPUS:
             raise Error(f"the emulator has no {cpu}")
-        return CodeObject(assembly, cpu, self.tools, stem)
+        return assemble(assembly, cpu, self.tools, stem)
 
     def call(self, code: CodeObject, *arguments: object) -> list[str]:
         command = [str(word) for word in (self.program, code.cpu, code.listing, *arguments)]

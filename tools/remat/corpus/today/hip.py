@@ -10,8 +10,8 @@ from ..workshop import HIP_SHIM, defines, hip_options, run, wave_size
 from .packages import Packages
 
 # Clang's device functions no longer declare these either.
-MATH_SHIM = "".join(f"#define __ocml_{name}_f32 __builtin_{name}f\n"
-                    for name in ("fma", "exp", "exp2", "exp10", "log", "log2", "log10"))
+SHIM = HIP_SHIM + "".join(f"#define __ocml_{name}_f32 __builtin_{name}f\n"
+                          for name in ("fma", "exp", "exp2", "exp10", "log", "log2", "log10"))
 COMPLEX = "rocblas_double_complex"
 SOLVER_HEADERS = (
     *(f"auxiliary/rocauxiliary_{name}.hpp" for name in ("bdsqr", "stein", "stedc", "stebz")),
@@ -28,19 +28,23 @@ SOLVER_KERNELS = (
     "stebz_synthesis_kernel<double, double *>")
 
 
+def front_end(clang: Path, packages: Packages, cpu: str) -> list[str | Path]:
+    """The command that compiles device code against Debian's HIP. The source has to start with SHIM."""
+    root = packages.headers()
+    return [clang, *hip_options(clang, cpu), f"-I{root}/usr/include", f"-D__AMDGCN_WAVEFRONT_SIZE__={wave_size(cpu)}",
+            f"--rocm-device-lib-path={next(root.glob('usr/lib/**/ocml.bc')).parent}", "-O3"]
+
+
 class HipKernels:
     def __init__(self, clang: Path, packages: Packages, cpu: str) -> None:
         self.clang, self.packages, self.cpu = clang, packages, cpu
 
     def instantiate(self, headers: Sequence[str], kernels: Sequence[str], flags: Sequence[str]) -> str:
         """Taking the address of a kernel emits it, and no other."""
-        root = self.packages.headers()
         source = "".join(f'#include "{header}"\n' for header in headers)
         source += "void *use[] = {" + ", ".join(f"(void *){kernel}" for kernel in kernels) + "};\n"
-        return run([self.clang, *hip_options(self.clang, self.cpu), f"-I{root}/usr/include", "-DNDEBUG",
-                    f"-D__AMDGCN_WAVEFRONT_SIZE__={wave_size(self.cpu)}",
-                    f"--rocm-device-lib-path={next(root.glob('usr/lib/**/ocml.bc')).parent}",
-                    *flags, "-O3", "-w", "-S", "-emit-llvm", "-o", "-", "-"], HIP_SHIM + MATH_SHIM + source)
+        return run([*front_end(self.clang, self.packages, self.cpu), "-DNDEBUG", *flags,
+                    "-w", "-S", "-emit-llvm", "-o", "-", "-"], SHIM + source)
 
     def ggml(self, header: str, kernels: Sequence[str], calls: bool = False) -> str:
         root = self.packages.source("ggml")
