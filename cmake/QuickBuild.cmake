@@ -1,17 +1,13 @@
 # Included into LLVM's own CMake project to shorten the first build: libraries
-# that llc links but barely runs are compiled without optimization. A toolchain
-# runs no tests, so there only TableGen is optimized.
+# that llc links but barely runs are compiled without optimization.
 
 function(remat_skip_optimization directory)
   set(hot
-    LLVMSupport LLVMTableGen LLVMTableGenBasic LLVMTableGenCommon
-    obj.LLVMTableGenBasic obj.LLVMTableGenCommon llvm-tblgen)
-  if(NOT LLVM_ENABLE_PROJECTS)
-    list(APPEND hot
-      LLVMAMDGPUCodeGen LLVMAMDGPUDesc LLVMAMDGPUUtils LLVMAnalysis LLVMAsmParser
-      LLVMCodeGen LLVMCodeGenTypes LLVMCore LLVMFileCheck LLVMMC LLVMMIRParser
-      LLVMSelectionDAG LLVMTargetParser)
-  endif()
+    LLVMAMDGPUCodeGen LLVMAMDGPUDesc LLVMAMDGPUUtils LLVMAnalysis LLVMAsmParser
+    LLVMCodeGen LLVMCodeGenTypes LLVMCore LLVMFileCheck LLVMMC LLVMMIRParser
+    LLVMSelectionDAG LLVMSupport LLVMTargetParser
+    LLVMTableGen LLVMTableGenBasic LLVMTableGenCommon obj.LLVMTableGenBasic
+    obj.LLVMTableGenCommon llvm-tblgen)
   get_property(targets DIRECTORY "${directory}" PROPERTY BUILDSYSTEM_TARGETS)
   foreach(target IN LISTS targets)
     get_target_property(type ${target} TYPE)

@@ -15,11 +15,23 @@ from .cache import Workspace
 from .process import PROJECT, Error, notice
 
 QUICK = {"CMAKE_C_FLAGS_RELEASE": "-O1", "CMAKE_CXX_FLAGS_RELEASE": "-O1", "LLVM_ENABLE_ASSERTIONS": "ON"}
+# The shared libLLVM holds what lld, clang and llc use. LLVM's default adds a JIT and more, a sixth of the build.
+COMPONENTS = """
+    ABI AMDGPU AggressiveInstCombine Analysis AsmParser AsmPrinter BinaryFormat BitReader BitWriter BitstreamReader
+    CGData CodeGen CodeGenTypes Core Coroutines Coverage DTLTO DebugInfoCodeView DebugInfoDWARF DebugInfoDWARFLowLevel
+    DebugInfoMSF DebugInfoPDB Demangle Extensions FrontendAtomic FrontendDirective FrontendDriver FrontendHLSL
+    FrontendOffloading FrontendOpenMP GlobalISel HipStdPar IPO IRPrinter IRReader InstCombine Instrumentation LTO
+    LibDriver Linker MC MCParser MIRParser ObjCARCOpts Object Option Passes Plugins ProfileData Remarks ScalarOpts
+    SelectionDAG Support Symbolize Target TargetParser TextAPI TextAPIBinaryReader TransformUtils Vectorize
+    WindowsDriver WindowsManifest""".split()
 OPTIONS = {
     "CMAKE_BUILD_TYPE": "Release", "CMAKE_EXPORT_COMPILE_COMMANDS": "ON", "LLVM_APPEND_VC_REV": "OFF",
     **{f"LLVM_INCLUDE_{part}": "OFF" for part in ("BENCHMARKS", "EXAMPLES", "DOCS")},
     **{f"LLVM_ENABLE_{part}": "OFF"
-       for part in ("PIC", "PLUGINS", "ZLIB", "ZSTD", "LIBXML2", "LIBEDIT", "LIBPFM", "BINDINGS")},
+       for part in ("PLUGINS", "ZLIB", "ZSTD", "LIBXML2", "LIBEDIT", "LIBPFM", "BINDINGS")},
+    # Only a toolchain links the shared library, but llc's objects are compiled so that it can be made of them.
+    "LLVM_BUILD_LLVM_DYLIB": "ON", "LLVM_DYLIB_COMPONENTS": ";".join(COMPONENTS),
+    **{f"CLANG_{part}": "OFF" for part in ("ENABLE_STATIC_ANALYZER", "INCLUDE_TESTS", "LINK_CLANG_DYLIB")},
 }
 # The first release whose precompiled headers LLVM trusts. They halve the build.
 OLDEST_CLANG = 18
@@ -38,22 +50,20 @@ def find_clang() -> str | None:
 
 
 class Build:
-    NAME = "build"
-    SETTINGS = OPTIONS
-
     def __init__(self, workspace: Workspace, release: bool = False) -> None:
         self.tree = workspace.tree
         self.release = release
         self.back_ends = ["AMDGPU"]
+        self.is_toolchain = False
         self.compiler = shutil.which(os.environ.get("CXX") or find_clang() or "g++") or ""
         if not self.compiler:
             raise Error(f"no C++ compiler: {os.environ.get('CXX') or 'g++'} is not on the PATH")
         self.is_clang = "clang++" in Path(self.compiler).name
-        self.folder = workspace.folder / (self.NAME + ("-release" if release else "-quick")
+        self.folder = workspace.folder / (("build-release" if release else "build-quick")
                                           + ("" if self.is_clang else "-gcc"))
 
     def arguments(self) -> list[str]:
-        options = {**self.SETTINGS, "CMAKE_CXX_COMPILER": self.compiler}
+        options = {**OPTIONS, "CMAKE_CXX_COMPILER": self.compiler}
         if not self.release:
             options.update(QUICK, CMAKE_PROJECT_LLVM_INCLUDE=f"{self.folder}/QuickBuild.cmake")
         linker = "ld.lld"
@@ -70,6 +80,12 @@ class Build:
         return ["-G", "Ninja" if shutil.which("ninja") else "Unix Makefiles",
                 *(f"-D{name}={value}" for name, value in options.items())]
 
+    def selection(self) -> list[str]:
+        """Returns the arguments that choose what is built. CMake changes them in place, and keeps the objects."""
+        return [f"-DLLVM_TARGETS_TO_BUILD={';'.join(self.back_ends)}",
+                f"-DLLVM_ENABLE_PROJECTS={'lld;clang' if self.is_toolchain else ''}",
+                f"-DLLVM_LINK_LLVM_DYLIB={'ON' if self.is_toolchain else 'OFF'}"]
+
     def configure(self) -> None:
         # A copy, because the build outlives the clone that configured it.
         settings = (PROJECT / "cmake/QuickBuild.cmake").read_text()
@@ -78,11 +94,12 @@ class Build:
         if not copy.exists() or copy.read_text() != settings:
             copy.write_text(settings)
         # A fresh start loses every object, so it is only for what CMake cannot change in place.
-        arguments = [*self.arguments(), f"-DLLVM_TARGETS_TO_BUILD={';'.join(self.back_ends)}"]
+        arguments = [*self.arguments(), *self.selection()]
         changed = set(arguments) ^ set(stamp.read_text().splitlines() if stamp.exists() else [])
         if not changed:
             return
-        in_place = all(argument.startswith("-DLLVM_TARGETS_TO_BUILD=") for argument in changed)
+        in_place = {argument.partition("=")[0] for argument in changed} <= {
+            argument.partition("=")[0] for argument in self.selection()}
 
         notice(f"Configuring LLVM for {self.compiler} in {self.folder}")
         stamp.unlink(missing_ok=True)
@@ -119,8 +136,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
                         help="use the cached tree as it stands, with the work in progress there")
 
 
-def prepare(workspace: Workspace, args: argparse.Namespace, release: bool = False, kind: type[Build] = Build) -> Build:
-    build = kind(workspace, release)
+def prepare(workspace: Workspace, args: argparse.Namespace, release: bool = False) -> Build:
+    build = Build(workspace, release)
     if not args.as_is and series.apply(PROJECT, workspace.tree):
         notice(f"Applied the series to {workspace.tree}")
     return build
