@@ -6,6 +6,7 @@ import argparse
 import re
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from . import build, cache, patches
@@ -48,6 +49,13 @@ def select(suite: str, tree: Path) -> list[Path]:
     return sorted((named(tree / TESTS, "remat|spill|split") | changed) - added)
 
 
+def run(llvm: build.Build, suite: str, tests: Sequence[Path], pattern: str = ".") -> int:
+    """Builds the programs that the suite needs, and returns lit's exit status."""
+    llvm.make(TOOLS + RARE_TOOLS * (suite in ("all", "other-targets")))
+    return subprocess.run([sys.executable, llvm.folder / "bin/llvm-lit", "-qv", "--no-progress-bar",
+                           "--print-result-after=off", f"--filter={pattern}", *tests]).returncode
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     build.add_options(parser)
@@ -62,8 +70,4 @@ def main() -> int:
             return subprocess.run([llvm.folder / COMPAT_TESTS]).returncode
         if args.suite == "other-targets":
             llvm.back_ends += OTHER_TARGETS
-        llvm.make(TOOLS + RARE_TOOLS * (args.suite in ("all", "other-targets")))
-        return subprocess.run([sys.executable, llvm.folder / "bin/llvm-lit", "-qv",
-                               "--no-progress-bar", "--print-result-after=off",
-                               f"--filter={args.filter}",
-                               *select(args.suite, workspace.tree)]).returncode
+        return run(llvm, args.suite, select(args.suite, workspace.tree), args.filter)
