@@ -29,6 +29,7 @@
 #include "MCTargetDesc/AMDGPUMCTargetDesc.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/Statistic.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/CodeGen/LiveIntervals.h"
 #include "llvm/CodeGen/MachineBlockFrequencyInfo.h"
 #include "llvm/CodeGen/MachineDominators.h"
@@ -36,6 +37,8 @@
 #include "llvm/CodeGen/MachineLoopInfo.h"
 #include "llvm/CodeGen/RematSlicer.h"
 #include "llvm/CodeGen/TargetSchedule.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/IntrinsicsAMDGPU.h"
 #include "llvm/InitializePasses.h"
 
 using namespace llvm;
@@ -83,8 +86,12 @@ class GCNSinkInvariantLoads {
   /// Decided once, before any load has moved into the loop.
   mutable DenseMap<const MachineLoop *, bool> MustRestore;
 
+  /// The instructions at which an LDS read is in flight that a wait for a
+  /// scalar load would wait for too.
+  SmallPtrSet<const MachineInstr *, 16> DuringLDSRead;
+
   /// Latencies in cycles.
-  double LoadLatency = 0, LaneLatency = 0, ALULatency = 0;
+  double LoadLatency = 0, LaneLatency = 0, ALULatency = 0, LDSLatency = 0;
 
   double getFrequency(const MachineBasicBlock *MBB) const {
     return MBFI.getBlockFreqRelativeToEntryBlock(MBB);
@@ -94,10 +101,11 @@ class GCNSinkInvariantLoads {
   bool readsFinalValue(const MachineOperand &MO) const;
   bool isCandidate(const MachineInstr &MI) const;
   MachineInstr *getPCRelativeBase(const MachineInstr &Load) const;
-  double getLoadCost(const MachineInstr &Load) const;
+  void findLDSReads(const MachineBasicBlock &MBB);
+  double getLoadCost(const MachineInstr &Load,
+                     const MachineInstr *Reader = nullptr) const;
   bool mustRestoreIn(const MachineLoop *Loop) const;
-  MachineBasicBlock *chooseBlock(const MachineInstr &Load,
-                                 MachineBasicBlock *UseMBB,
+  MachineBasicBlock *chooseBlock(const MachineInstr &Load, MachineInstr &Reader,
                                  double RestoreCost) const;
   SmallVector<Site, 4> chooseSites(const MachineInstr &Load) const;
   bool spansPeak(const Site &S, const GCNRegExcess::Peak &P) const;
@@ -160,9 +168,21 @@ bool GCNSinkInvariantLoads::readsFinalValue(const MachineOperand &MO) const {
          });
 }
 
+/// Return true if \p MMO reads the dispatch packet or the queue. The host
+/// shares that memory, so a load from it is far slower than the model says.
+static bool readsQueueMemory(const MachineMemOperand *MMO) {
+  if (!MMO->getValue())
+    return false;
+  const auto *Base =
+      dyn_cast<IntrinsicInst>(getUnderlyingObject(MMO->getValue()));
+  return Base && (Base->getIntrinsicID() == Intrinsic::amdgcn_dispatch_ptr ||
+                  Base->getIntrinsicID() == Intrinsic::amdgcn_queue_ptr);
+}
+
 bool GCNSinkInvariantLoads::isCandidate(const MachineInstr &MI) const {
   if (!SIInstrInfo::isSMRD(MI) || MI.isBundled() ||
-      !TII.isReMaterializable(MI) || MI.hasOrderedMemoryRef())
+      !TII.isReMaterializable(MI) || MI.hasOrderedMemoryRef() ||
+      any_of(MI.memoperands(), readsQueueMemory))
     return false;
   Register Reg = MI.getOperand(0).getReg();
   if (!Reg.isVirtual() || !MRI.hasOneDef(Reg) ||
@@ -186,9 +206,28 @@ GCNSinkInvariantLoads::getPCRelativeBase(const MachineInstr &Load) const {
   return IsPCRelative ? Def : nullptr;
 }
 
-double GCNSinkInvariantLoads::getLoadCost(const MachineInstr &Load) const {
-  // s_getpc and two additions.
-  return LoadLatency + (getPCRelativeBase(Load) ? 3 * ALULatency : 0);
+void GCNSinkInvariantLoads::findLDSReads(const MachineBasicBlock &MBB) {
+  // They return in order, so all have arrived once the last one is used.
+  Register Last;
+  for (const MachineInstr &MI :
+       instructionsWithoutDebug(MBB.instr_begin(), MBB.instr_end())) {
+    if (Last && (MI.isCall() || any_of(MI.all_uses(), [&](const auto &MO) {
+                   return MO.getReg() == Last;
+                 })))
+      Last = Register();
+    if (Last)
+      DuringLDSRead.insert(&MI);
+    if (SIInstrInfo::isDS(MI) && MI.getNumExplicitDefs())
+      Last = MI.getOperand(0).getReg();
+  }
+}
+
+/// Return the cost of repeating \p Load, right before \p Reader if that is set.
+double GCNSinkInvariantLoads::getLoadCost(const MachineInstr &Load,
+                                          const MachineInstr *Reader) const {
+  // A PC-relative address takes s_getpc and two additions.
+  return LoadLatency + (getPCRelativeBase(Load) ? 3 * ALULatency : 0) +
+         (DuringLDSRead.contains(Reader) ? LDSLatency : 0);
 }
 
 /// The allocator spills what a loop does not read before what it does. Return
@@ -215,15 +254,13 @@ bool GCNSinkInvariantLoads::mustRestoreIn(const MachineLoop *Loop) const {
   return It->second = Dwords > Excess.getAvailable();
 }
 
-/// Return the last block on the way to \p UseMBB in which a load pays off.
-MachineBasicBlock *
-GCNSinkInvariantLoads::chooseBlock(const MachineInstr &Load,
-                                   MachineBasicBlock *UseMBB,
-                                   double RestoreCost) const {
+/// Return the last block on the way to \p Reader in which a load pays off.
+MachineBasicBlock *GCNSinkInvariantLoads::chooseBlock(
+    const MachineInstr &Load, MachineInstr &Reader, double RestoreCost) const {
   const MachineBasicBlock *DefMBB = Load.getParent();
   double MaxFrequency =
-      std::max(getFrequency(DefMBB), RestoreCost / getLoadCost(Load));
-  MachineBasicBlock *MBB = UseMBB;
+      std::max(getFrequency(DefMBB), RestoreCost / getLoadCost(Load, &Reader));
+  MachineBasicBlock *MBB = Reader.getParent();
   while (MBB != DefMBB && getFrequency(MBB) > MaxFrequency) {
     const MachineLoop *Loop = Loops.getLoopFor(MBB);
     if (Loop && !Loop->contains(DefMBB))
@@ -259,14 +296,15 @@ GCNSinkInvariantLoads::chooseSites(const MachineInstr &Load) const {
       return {};
     double RestoreCost =
         getFrequency(UseMBB) * countDwords(BlockReads) * LaneLatency;
+    MachineInstr &Reader =
+        *getBundleStart(BlockReads.front()->getParent()->getIterator());
     MachineBasicBlock *MBB =
-        chooseBlock(Load, UseMBB,
+        chooseBlock(Load, Reader,
                     mustRestoreIn(Loops.getLoopFor(UseMBB)) ? RestoreCost : 0);
     Site &S = Sites[MBB == UseMBB ? Group : Key(MBB, 0)];
     S.MBB = MBB;
     if (MBB == UseMBB)
-      S.Before =
-          &*getBundleStart(BlockReads.front()->getParent()->getIterator());
+      S.Before = &Reader;
     append_range(S.Reads, BlockReads);
     S.RestoreCost += RestoreCost;
   }
@@ -277,7 +315,7 @@ GCNSinkInvariantLoads::chooseSites(const MachineInstr &Load) const {
   SmallVector<Site, 4> Result;
   for (Site &S : make_second_range(Sites)) {
     SpillCost += S.RestoreCost;
-    ReloadCost += getFrequency(S.MBB) * getLoadCost(Load) /
+    ReloadCost += getFrequency(S.MBB) * getLoadCost(Load, S.Before) /
                   (Loops.getLoopFor(S.MBB) ? 1 : LoadAllowance);
     Result.push_back(std::move(S));
   }
@@ -358,6 +396,7 @@ void GCNSinkInvariantLoads::eraseIfUnused(MachineInstr &MI) {
     LIS.removePhysRegDefAt(AMDGPU::SCC,
                            LIS.getInstructionIndex(MI).getRegSlot());
   LIS.RemoveMachineInstrFromMaps(MI);
+  DuringLDSRead.erase(&MI);
   MI.eraseFromParent();
   LIS.removeInterval(Def);
 }
@@ -433,6 +472,13 @@ bool GCNSinkInvariantLoads::run() {
   LoadLatency = Model.computeInstrLatency(AMDGPU::S_LOAD_DWORD_IMM);
   LaneLatency = Model.computeInstrLatency(AMDGPU::V_READLANE_B32);
   ALULatency = Model.computeInstrLatency(AMDGPU::S_ADD_U32);
+  LDSLatency = Model.computeInstrLatency(AMDGPU::DS_READ_B32);
+
+  // Before gfx12, scalar loads share their counter with LDS. They return out
+  // of order, so a wait for one is a wait for all.
+  if (!TII.getSubtarget().hasExtendedWaitCounts())
+    for (const MachineBasicBlock &MBB : MF)
+      findLDSReads(MBB);
 
   SmallVector<Candidate> Candidates;
   for (MachineBasicBlock &MBB : MF) {
