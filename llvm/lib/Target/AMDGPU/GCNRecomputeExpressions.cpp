@@ -112,6 +112,8 @@ class GCNRecomputeExpressions : LiveRangeEdit::Delegate {
   }
   unsigned countDwords(const MachineOperand &MO) const;
   unsigned countSharers(const MachineOperand &Root) const;
+  bool isPrivateRoot(Register Reg,
+                     const SmallPtrSetImpl<const MachineInstr *> &Steps) const;
   bool isShort(const LiveInterval &LI) const;
   SlotIndex getIndex(const Site &S) const;
   bool isNear(SlotIndex From, SlotIndex To) const;
@@ -180,6 +182,16 @@ GCNRecomputeExpressions::countSharers(const MachineOperand &Root) const {
       AddUsers(Def);
   }
   return Values.size();
+}
+
+/// Return true if \p Reg is a vector root that only \p Steps read. A loop may
+/// keep it live, but it is not free: it is the first to be spilled, and its
+/// reload would then move to the use, and wait for the loads in flight there.
+bool GCNRecomputeExpressions::isPrivateRoot(
+    Register Reg, const SmallPtrSetImpl<const MachineInstr *> &Steps) const {
+  auto IsStep = [&](const MachineInstr &MI) { return Steps.contains(&MI); };
+  return Excess.counts(Reg) && none_of(MRI.def_instructions(Reg), IsStep) &&
+         all_of(MRI.use_nodbg_instructions(Reg), IsStep);
 }
 
 bool GCNRecomputeExpressions::isShort(const LiveInterval &LI) const {
@@ -357,6 +369,12 @@ std::optional<Plan> GCNRecomputeExpressions::planRecompute(
     for (const MachineOperand *MO : S.Reads)
       if (Steps.contains(MO->getParent()))
         return std::nullopt;
+
+  for (const GCNExpression &E : P.Expressions)
+    for (const MachineInstr *Step : E.getSteps())
+      for (const MachineOperand &MO : Step->explicit_uses())
+        if (MO.isReg() && isPrivateRoot(MO.getReg(), Steps))
+          Roots[{MO.getReg(), MO.getSubReg()}] = &MO;
 
   // The values that share a root also share the registers that it takes.
   double Gain = TRI.getNumCoveredRegs(Freed);
