@@ -16,7 +16,7 @@ from . import cache, stock
 from .corpus.make import TODAYS_PACKAGES
 from .corpus.today.hip import SHIM, front_end
 from .corpus.today.packages import Packages
-from .process import PROJECT, Error
+from .process import PROJECT, Error, run
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -41,7 +41,8 @@ def compile_hip(options: argparse.Namespace, source: Path, output: Path, own_cla
     programs, needed = options.toolchain.resolve() / "bin", "clang" if own_clang else "lld"
     if not (programs / needed).is_file():
         raise Error(f"{programs / needed} does not exist; 'cmake --workflow --preset {needed}' builds it")
-    clang = programs / "clang" if own_clang else stock.unpack(cache.root() / "stock") / "clang"
+    debians = stock.unpack(cache.root() / "stock") / "clang"
+    clang = programs / "clang" if own_clang else debians
     back_end = [word for switch in switches for word in ("-mllvm", switch)]
     with tempfile.TemporaryDirectory() as scratch:
         shim, bitcode = Path(scratch, "shim.h"), Path(scratch, "device.bc")
@@ -49,7 +50,8 @@ def compile_hip(options: argparse.Namespace, source: Path, output: Path, own_cla
         command = [*front_end(clang, packages(options), options.mcpu), "-include", shim, "--no-gpu-bundle-output",
                    *flags, source]
         if own_clang:
-            call(*command, *back_end, "-o", output)
+            # Ours has no back end for the host, and so no default triple by which to find its headers.
+            call(*command, f"--target={run([debians, '-dumpmachine']).decode().strip()}", *back_end, "-o", output)
             return
         call(*command, "-foffload-lto", "-emit-llvm", "-c", "-o", bitcode)
         # These are the options that clang's driver gives its linker.
