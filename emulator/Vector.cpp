@@ -66,7 +66,11 @@ void Step::compute(Wave &W, Outcome &Out) const {
   // Passes may swap the operands of a comparison.
   if (Op->Result == Type::Bit)
     forEachThread(Out.Threads, [&](unsigned L) {
-      W.Event += mix(Values[0][L], L) + mix(Values[1][L], L);
+      U64 Hash = mix(Values[0][L], L) + mix(Values[1][L], L);
+      if (W.Comparisons)
+        W.Comparisons->push_back(Hash);
+      else
+        W.Event += Hash;
     });
   if (Clamp || Scale != 1 || RoundToHalf)
     forEachThread(Out.Threads, [&](unsigned L) {

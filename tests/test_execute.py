@@ -175,6 +175,32 @@ class PlantedFaultTest(EmulatorTest):
                                          r"\2\1").difference, "is 0x[0-9a-f]+, not 0x4d")
 
 
+class MovedComparisonTest(EmulatorTest):
+    """The kernel writes nothing that depends on its comparison."""
+    COMPARE = "v_cmp_lt_u32 vcc, 7, v0"
+
+    def difference(self, *lines):
+        def kernel(name, body):
+            ir = TRIPLE + f"""define amdgpu_kernel void @k() {{
+              %id = call i32 @llvm.amdgcn.workitem.id.x()
+              call void asm sideeffect "{body}", "{{v0}},~{{vcc}}"(i32 %id)
+              ret void
+            }}"""
+            return ir, self.emulator.link(self.compile(ir, "gfx942"), "gfx942", self.folder / name)
+
+        (ir, base), (_, new) = kernel("base", self.COMPARE), kernel("new", r"\0A".join(lines))
+        verdict = compare_kernel(self.emulator, Types(ir), "k", base, new, budget=100)
+        self.assertEqual(verdict.obstacle, "")
+        return verdict.difference
+
+    def test_fewer_threads_are_equal(self):
+        self.assertEqual(self.difference("s_mov_b64 exec, 5", self.COMPARE), "")
+
+    def test_another_operand_is_not(self):
+        self.assertIn("other operands", self.difference(self.COMPARE.replace("7", "8")))
+        self.assertIn("other operands", self.difference("s_mov_b64 exec, 1", self.COMPARE.replace("7", "8")))
+
+
 class TypesTest(unittest.TestCase):
     def test_lays_out_arguments(self):
         types = Types('%pair = type { i8, [2 x double] }\ndefine void @k(ptr addrspace(3) align 4 %a, <3 x i32> %b, '

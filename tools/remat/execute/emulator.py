@@ -28,6 +28,12 @@ class Run(NamedTuple):
     memory: dict[int, int]
     # A hash for each vector comparison, and for each access outside the stack.
     events: set[int]
+    # In a run by thread, a comparison is no event, and has a hash here for each of its threads.
+    comparisons: frozenset[int] = frozenset()
+
+
+def read_hashes(path: str) -> memoryview:
+    return memoryview(Path(path).read_bytes()).cast("Q")
 
 
 class Emulator(NamedTuple):
@@ -50,14 +56,17 @@ class Emulator(NamedTuple):
         found = json.loads(self.call(launch.code, "search", launch.write(limit), budget, prefix)[0])
         return [Path(f"{prefix}{n}") for n in range(found["inputs"])], Counter(found["rejected"])
 
-    def run(self, launch: Launch, limit: int, garbage: int, inputs: Sequence[Path]) -> list[Run]:
+    def run(self, launch: Launch, limit: int, garbage: int, inputs: Sequence[Path],
+            by_thread: bool = False) -> list[Run]:
         code, prefix, runs = launch.code, launch.code.file("output"), []
-        for n, line in enumerate(self.call(code, "run", launch.write(limit), garbage, prefix, *inputs)):
+        command = "run-by-thread" if by_thread else "run"
+        for n, line in enumerate(self.call(code, command, launch.write(limit), garbage, prefix, *inputs)):
             figures = json.loads(line)
             failure, counts = figures.pop("failure"), dict(figures.pop("counts"))
             figures = Counter(figures)
             for address in counts.keys() & code.spill_code.keys():
                 figures[code.spill_code[address]] += counts[address]
             runs.append(Run(failure, figures, set(counts), dict(read_dwords(Path(f"{prefix}{n}.memory"))),
-                            set(memoryview(Path(f"{prefix}{n}.events").read_bytes()).cast("Q"))))
+                            set(read_hashes(f"{prefix}{n}.events")),
+                            frozenset(read_hashes(f"{prefix}{n}.comparisons"))))
         return runs

@@ -58,19 +58,28 @@ def find_difference(bases: Sequence[Run], new: Run) -> str:
         return f"it writes to {min(extra):#x} as well"
     if missing := set.intersection(*(run.events for run in bases)) - new.events:
         return f"{len(missing)} comparisons or accesses have other operands"
+
+    # A comparison that has moved to its use may run in fewer threads, but not on other operands.
+    defined = base.comparisons.intersection(*(run.comparisons for run in bases))
+    others = new.comparisons.difference(*(run.comparisons for run in bases))
+    if defined - new.comparisons and len(others) > len(base.comparisons - defined):
+        return f"{len(others)} comparisons of single threads have other operands"
     return ""
 
 
-def run_both(emulator: Emulator, base: Launch, new: Launch, limit: int, inputs: Sequence[Path]) -> list[Pair]:
+def run_both(emulator: Emulator, base: Launch, new: Launch, limit: int, inputs: Sequence[Path],
+             by_thread: bool = False) -> list[Pair]:
     pairs = []
-    for path, before, after in zip(inputs, emulator.run(base, limit, 1, inputs),
-                                   emulator.run(new, SLACK * limit, 2, inputs)):
+    for path, before, after in zip(inputs, emulator.run(base, limit, 1, inputs, by_thread),
+                                   emulator.run(new, SLACK * limit, 2, inputs, by_thread)):
         bases = [before]
         for garbage in (0, *range(2, GARBAGE_RUNS)):
             if after.failure or not find_difference(bases, after):
                 break
-            bases += emulator.run(base, limit, garbage, [path])
-        pairs.append(Pair(before, after, find_difference(bases, after)))
+            bases += emulator.run(base, limit, garbage, [path], by_thread)
+        if (difference := find_difference(bases, after)) and not by_thread:
+            difference = run_both(emulator, base, new, limit, [path], by_thread=True)[0].difference
+        pairs.append(Pair(before, after, difference))
     return pairs
 
 
