@@ -39,6 +39,8 @@ class Builder:
         self.values: list[Value] = []
         # Two running results, one uniform and one divergent, that keep the others live.
         self.sums: list[Value] = []
+        # Conditions from the entry block: the divergent ones, and the uniform ones.
+        self.flags: tuple[list[str], list[str]] = [], []
 
     def fresh(self, prefix: str = "%v") -> str:
         self.count += 1
@@ -123,5 +125,7 @@ class Builder:
         return f"{space} {self.let(f'getelementptr inbounds i8, {space} {base}, i32 {offset}')}"
 
     def condition(self, uniform: bool) -> str:
+        if self.flags[uniform] and self.rng.random() < 0.5:
+            return self.rng.choice(self.flags[uniform])
         predicate = self.rng.choice(("ult", "sgt", "ne"))
         return self.let(f"icmp {predicate} {self.sums[not uniform]}, {self.take(1, True).name}")

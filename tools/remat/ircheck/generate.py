@@ -173,7 +173,13 @@ class Generator(Statements):
             self.vector_load()
         if has_offsets:
             self.offsets()
+        if has_scalars := rng.random() < 0.4:
+            self.strides()
+            self.bounds()
+            self.menu.append((self.gather_scalars, 2))
         self.sequence(size, 0)
+        if has_scalars:
+            self.gather_scalars()
         if has_offsets:
             self.gather_sum()
         for _ in range(rng.randint(1, 6)):

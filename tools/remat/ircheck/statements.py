@@ -31,7 +31,7 @@ class Statements(Builder):
             (self.load, 3), (self.wide_constant, 2), (self.buffer, 3), (self.assembly, 3), (self.cross_lane, 1),
             (self.whole_wave, 1), (self.matrix, 1), (self.call, 1), (self.bytes, 2), (self.reshape, 2),
             (self.vector_load, 2), (self.image, 2), (self.stack, 1), (self.floats, 1), (self.overwrite, 2),
-            (self.synchronize, 1), (self.offsets, 2), (self.gather_sum, 3)]
+            (self.synchronize, 1), (self.offsets, 2), (self.gather_sum, 3), (self.strides, 2)]
         self.menu = [(self.arithmetic, 5), (self.store, 2), *(item for item in optional if self.rng.random() < 0.5)]
 
     def statement(self) -> None:
@@ -129,6 +129,57 @@ class Statements(Builder):
                 family.append(value := self.keep(self.let(text), 1, False))
             if rng.random() < 0.8:
                 self.do(f'call void asm sideeffect "; pin $0", "v"({value})')
+
+    def strides(self) -> None:
+        """Derives many uniform values from a few, with operations that write and read SCC."""
+        rng = self.rng
+        family = [self.take(1, True) for _ in range(rng.randint(1, 3))]
+        for _ in range(rng.randint(6, 24)):
+            base, roll = rng.choice(family[:4] if rng.random() < 0.7 else family), rng.random()
+            other = rng.choice((str(rng.randrange(1, 300)), rng.choice(family[:4]).name))
+            if roll < 0.25:
+                wide = self.let(f"{rng.choice(('zext', 'sext'))} {base} to i64")
+                wide = self.let(f"{rng.choice(('add', 'sub'))} i64 {wide}, {rng.getrandbits(40)}")
+                value = self.keep(self.let(f"bitcast i64 {wide} to {vector(2)}"), 2, True)
+            else:
+                if roll < 0.4:
+                    text = f"select i1 {self.let(f'icmp ult {base}, {other}')}, {base}, {rng.choice(family)}"
+                elif roll < 0.55:
+                    text = f"{rng.choice(('shl', 'lshr', 'ashr'))} {base}, {rng.randrange(1, 8)}"
+                else:
+                    text = f"{rng.choice(('add', 'sub', 'mul', 'and', 'xor'))} {base}, {other}"
+                family.append(value := self.keep(self.let(text), 1, True))
+            if rng.random() < 0.8:
+                self.do(f'call void asm sideeffect "; pin $0", "s"({value})')
+
+    def bounds(self) -> None:
+        """Compares a few values in many ways, as a tiled kernel does for its masks. Later conditions use them."""
+        rng = self.rng
+        roots = self.take(1, False), self.take(1, True)
+        for _ in range(rng.randint(6, 30)):
+            root = rng.choices(roots, (3, 1))[0]
+            limit = rng.choice((str(rng.randrange(64)), self.take(1, True).name))
+            flag = self.let(f"icmp {rng.choice(('ult', 'sgt', 'ne'))} {root}, {limit}")
+            flags = self.flags[root.uniform]
+            if flags and rng.random() < 0.5:
+                flag = self.let(f"{rng.choice(('and', 'and', 'or', 'xor'))} i1 {flag}, {rng.choice(flags[:2])}")
+            flags.append(flag)
+            if rng.random() < 0.8:
+                self.choose(flag)
+
+    def choose(self, flag: str) -> None:
+        self.accumulate(f"i32 {self.let(f'select i1 {flag}, {self.sums[1]}, {self.take()}')}")
+        self.values.pop()
+
+    def gather_scalars(self) -> None:
+        """Reads most of the uniform dwords and pairs that are in scope, and of the conditions."""
+        rng = self.rng
+        for value in [v for v in self.values if v.uniform and v.dwords <= 2 and rng.random() < 0.6][:30]:
+            self.accumulate(str(value), value.dwords, True)
+            self.values.pop()
+        for flag in sum(self.flags, []):
+            if rng.random() < 0.6:
+                self.choose(flag)
 
     def gather_sum(self) -> None:
         """Reads most of the divergent values that are in scope."""
