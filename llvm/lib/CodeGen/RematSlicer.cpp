@@ -27,15 +27,15 @@ RematSlicer::RematSlicer(MachineFunction &MF, LiveIntervals &LIS,
 
 /// Insert \p Piece as a def of Reg:SubReg. It gets no slot index yet.
 MachineInstr &RematSlicer::emit(const RematPiece &Piece, Register Reg,
-                                unsigned SubReg, MachineInstr &Before,
+                                unsigned SubReg, InsertPoint Before,
                                 const MachineOperand *Read) {
-  MachineBasicBlock &MBB = *Before.getParent();
+  MachineBasicBlock &MBB = Before.MBB;
+  MachineBasicBlock::iterator I = Before.I;
   const RematSource &Source = Piece.Source;
   if (Source.Slot) {
-    TII.loadSliceFromStackSlot(MBB, Before, Reg, SubReg, *Source.Slot,
-                               Piece.Part);
-    LLVM_DEBUG(dbgs() << "\treload slice: " << *Before.getPrevNode());
-    return *Before.getPrevNode();
+    TII.loadSliceFromStackSlot(MBB, I, Reg, SubReg, *Source.Slot, Piece.Part);
+    LLVM_DEBUG(dbgs() << "\treload slice: " << *std::prev(I));
+    return *std::prev(I);
   }
 
   RematUse Use;
@@ -45,11 +45,11 @@ MachineInstr &RematSlicer::emit(const RematPiece &Piece, Register Reg,
     Use.MI = Read->getParent();
     Use.OpNo = Read->getOperandNo();
   }
-  TII.reMaterialize(MBB, Before, Reg, SubReg, *Source.MI, Piece.Part, Use);
-  MachineInstr &New = *Before.getPrevNode();
+  TII.reMaterialize(MBB, I, Reg, SubReg, *Source.MI, Piece.Part, Use);
+  MachineInstr &New = *std::prev(I);
   // A load can fault or stall, which should be blamed on its own line.
   if (!New.mayLoad())
-    New.setDebugLoc(Before.getDebugLoc());
+    New.setDebugLoc(MBB.findDebugLoc(I));
 
   // A slice may read less of a source than anything did before. The passes
   // before allocation count on subranges that are as fine as the operands.
@@ -71,7 +71,7 @@ MachineInstr &RematSlicer::emit(const RematPiece &Piece, Register Reg,
 
 /// Insert and index all defs of \p Dest.
 void RematSlicer::emitBefore(const RematDest &Dest, Register Reg,
-                             MachineInstr &MI,
+                             InsertPoint Before,
                              ArrayRef<MachineOperand *> Operands) {
   for (const RematPiece &Piece : Dest.Pieces) {
     const auto *Read = find_if(Operands, [&](MachineOperand *MO) {
@@ -79,8 +79,8 @@ void RematSlicer::emitBefore(const RematDest &Dest, Register Reg,
           .any();
     });
     MachineInstr &New =
-        emit(Piece, Reg, *getRelativeSubReg(TRI, Dest.SubReg, Piece.SubReg), MI,
-             Read == Operands.end() ? nullptr : *Read);
+        emit(Piece, Reg, *getRelativeSubReg(TRI, Dest.SubReg, Piece.SubReg),
+             Before, Read == Operands.end() ? nullptr : *Read);
     if (&Piece != Dest.Pieces.begin())
       New.getOperand(0).setIsUndef(false);
     LiveRangeEdit::joinBlockPrologue(New);
@@ -133,11 +133,11 @@ LaneBitmask RematSlicer::getLanesRead(ArrayRef<MachineOperand *> Reads) const {
 SmallVector<Register, 2>
 RematSlicer::emitForOperands(ArrayRef<RematDest> Dests,
                              ArrayRef<MachineOperand *> Operands,
-                             MachineInstr &MI) {
+                             InsertPoint Before) {
   SmallVector<Register, 2> NewRegs;
   for (const RematDest &Dest : Dests) {
     NewRegs.push_back(createRegister(Operands.front()->getReg(), Dest));
-    emitBefore(Dest, NewRegs.back(), MI, Operands);
+    emitBefore(Dest, NewRegs.back(), Before, Operands);
   }
   for (MachineOperand *MO : Operands) {
     for (auto [Dest, Reg] : zip_equal(Dests, NewRegs)) {
@@ -188,7 +188,7 @@ void RematSlicer::redefine(MachineInstr &MI, const RematDest &Dest) {
 SmallVector<Register, 2>
 RematSlicer::rematerializeForReads(const MachineInstr &Def,
                                    ArrayRef<MachineOperand *> Reads,
-                                   MachineInstr &MI) {
+                                   InsertPoint Before) {
   const MachineOperand &DefMO = Def.getOperand(0);
   RematSource Source{&Def, DefMO.getSubReg(),
                      getLanesRead(Reads) &
@@ -196,7 +196,7 @@ RematSlicer::rematerializeForReads(const MachineInstr &Def,
   if (Source.Lanes.none())
     return {};
   RematPlanner Planner(TII, MRI.getRegClass(DefMO.getReg()), Reads);
-  return emitForOperands(Planner.planApart(Source), Reads, MI);
+  return emitForOperands(Planner.planApart(Source), Reads, Before);
 }
 
 /// Return true if registers of \p RC could hold all the virtual operands of

@@ -40,6 +40,16 @@ public:
   /// When a single def is replaced with several.
   enum SplitKind { Never, IfCheaper, ForEachRead };
 
+  /// Before an instruction, or at the end of a block.
+  struct InsertPoint {
+    MachineBasicBlock &MBB;
+    MachineBasicBlock::iterator I;
+
+    InsertPoint(MachineBasicBlock &MBB, MachineBasicBlock::iterator I)
+        : MBB(MBB), I(I) {}
+    InsertPoint(MachineInstr &MI) : MBB(*MI.getParent()), I(MI) {}
+  };
+
 private:
   MachineRegisterInfo &MRI;
   const TargetInstrInfo &TII;
@@ -49,9 +59,8 @@ private:
   LiveRangeEdit::Delegate *TheDelegate;
 
   MachineInstr &emit(const RematPiece &Piece, Register Reg, unsigned SubReg,
-                     MachineInstr &Before,
-                     const MachineOperand *Read = nullptr);
-  void emitBefore(const RematDest &Dest, Register Reg, MachineInstr &MI,
+                     InsertPoint Before, const MachineOperand *Read = nullptr);
+  void emitBefore(const RematDest &Dest, Register Reg, InsertPoint Before,
                   ArrayRef<MachineOperand *> Operands = {});
   void replace(MachineInstr &Old, MachineInstr &New);
   Register createRegister(Register Wide, const RematDest &Dest);
@@ -72,11 +81,11 @@ public:
                        VirtRegMap *VRM = nullptr,
                        LiveRangeEdit::Delegate *Delegate = nullptr);
 
-  /// Emit \p Dests before \p MI, into new registers, and make \p Operands name
-  /// those. Return them. They have no live intervals yet.
+  /// Emit \p Dests into new registers, and make \p Operands name those. Return
+  /// them. They have no live intervals yet.
   LLVM_ABI SmallVector<Register, 2>
   emitForOperands(ArrayRef<RematDest> Dests,
-                  ArrayRef<MachineOperand *> Operands, MachineInstr &MI);
+                  ArrayRef<MachineOperand *> Operands, InsertPoint Before);
 
   /// Replace \p MI, a def or a split copy, with the defs of \p Dest. They write
   /// the same register, whose live interval is updated. No source is shrunk.
@@ -92,12 +101,12 @@ public:
   LLVM_ABI bool trimDef(LiveInterval &LI, MachineInstr &MI,
                         bool IsFinal = false);
 
-  /// Recompute before \p MI what \p Reads read of the result of \p Def, and
-  /// make them read the new registers, which are returned. It is up to the
-  /// caller that this is the same value, and to update all live intervals.
+  /// Recompute what \p Reads read of the result of \p Def, and make them read
+  /// the new registers, which are returned. It is up to the caller that this is
+  /// the same value, and to update all live intervals.
   LLVM_ABI SmallVector<Register, 2>
   rematerializeForReads(const MachineInstr &Def,
-                        ArrayRef<MachineOperand *> Reads, MachineInstr &MI);
+                        ArrayRef<MachineOperand *> Reads, InsertPoint Before);
 
   /// Recompute what the bundle \p MI reads of \p LI in new registers, and make
   /// it read those. \p LI is not shrunk. Return false if that is impossible, or

@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "GCNExpression.h"
+#include "GCNMaskReaders.h"
 #include "GCNSubtarget.h"
 #include "MCTargetDesc/AMDGPUMCTargetDesc.h"
 #include "llvm/ADT/MapVector.h"
@@ -19,6 +20,18 @@ using namespace llvm;
 /// The longest chain of steps. This only bounds compile time.
 static constexpr unsigned MaxDepth = 10;
 
+static bool isScalarArithmetic(const MachineInstr &MI) {
+  return (SIInstrInfo::isSOP2(MI) ||
+          (SIInstrInfo::isSALU(MI) && MI.isCompare()) ||
+          is_contained(
+              {AMDGPU::S_NOT_B32, AMDGPU::S_NOT_B64, AMDGPU::S_ABS_I32},
+              MI.getOpcode())) &&
+         !MI.hasUnmodeledSideEffects() && !MI.isTerminator() &&
+         all_of(MI.explicit_uses(), [](const MachineOperand &MO) {
+           return MO.isReg() || MO.isImm();
+         });
+}
+
 bool GCNExpression::isStep(const MachineInstr &MI) {
   const SIInstrInfo &TII =
       *MI.getMF()->getSubtarget<GCNSubtarget>().getInstrInfo();
@@ -27,6 +40,8 @@ bool GCNExpression::isStep(const MachineInstr &MI) {
       any_of(MI.operands(), [](const MachineOperand &MO) {
         if (!MO.isReg())
           return MO.isFI();
+        if (MO.isImplicit() && MO.getReg() == AMDGPU::SCC)
+          return MO.isUndef() || !isScalarArithmetic(*MO.getParent());
         if (MO.isImplicit())
           return MO.isDef() || MO.getReg() != AMDGPU::EXEC;
         // An unused carry is written to the null register.
@@ -54,8 +69,37 @@ bool GCNExpression::isStep(const MachineInstr &MI) {
   case AMDGPU::V_CNDMASK_B32_e64:
     return true;
   default:
-    return MI.getNumExplicitDefs() == 1 && TII.isReMaterializable(MI);
+    return isScalarArithmetic(MI) ||
+           (MI.getNumExplicitDefs() == 1 && TII.isReMaterializable(MI));
   }
+}
+
+LiveRange &GCNExpression::getSCCRange(const MachineFunction &MF,
+                                      LiveIntervals &LIS) {
+  const TargetRegisterInfo &TRI = *MF.getSubtarget().getRegisterInfo();
+  return LIS.getRegUnit(*TRI.regunits(AMDGPU::SCC).begin());
+}
+
+void GCNExpression::eraseSCCReader(MachineInstr &MI, LiveIntervals &LIS,
+                                   SmallVectorImpl<MachineInstr *> &Dead) {
+  const TargetRegisterInfo &TRI = *MI.getMF()->getSubtarget().getRegisterInfo();
+  LiveRange &SCC = getSCCRange(*MI.getMF(), LIS);
+  SlotIndex Idx = LIS.getInstructionIndex(MI);
+  if (SCC.Query(Idx).isKill()) {
+    MachineInstr *Prev = MI.getPrevNode();
+    while (Prev->isDebugInstr() || (!Prev->readsRegister(AMDGPU::SCC, &TRI) &&
+                                    !Prev->definesRegister(AMDGPU::SCC, &TRI)))
+      Prev = Prev->getPrevNode();
+    SlotIndex End = LIS.getInstructionIndex(*Prev).getRegSlot();
+    if (Prev->addRegisterDead(AMDGPU::SCC, &TRI)) {
+      End = End.getDeadSlot();
+      if (Prev->allDefsAreDead())
+        Dead.push_back(Prev);
+    }
+    SCC.removeSegment(End, Idx.getRegSlot());
+  }
+  LIS.RemoveMachineInstrFromMaps(MI);
+  MI.eraseFromParent();
 }
 
 GCNExpression::GCNExpression(MachineBasicBlock &MBB,
@@ -134,68 +178,80 @@ bool GCNExpression::conflicts(const MachineInstr &MI) const {
   });
 }
 
-bool GCNExpression::addStep(const MachineInstr &MI, unsigned Depth) {
+/// Add the step that writes the SCC that \p MI reads.
+bool GCNExpression::addSCCDef(const MachineInstr &MI, unsigned Depth) {
+  const VNInfo *VNI =
+      getSCCRange(*MI.getMF(), *LIS).getVNInfoAt(LIS->getInstructionIndex(MI));
+  if (!VNI || VNI->isPHIDef())
+    return false;
+  const MachineInstr &Def = *LIS->getInstructionFromIndex(VNI->def);
+  return Def.getParent() == MI.getParent() &&
+         addStep(Def, /*NeedsAllBits=*/true, Depth);
+}
+
+bool GCNExpression::addStep(const MachineInstr &MI, bool NeedsAllBits,
+                            unsigned Depth) {
   if (Steps.contains(&MI))
-    return true;
+    return !NeedsAllBits || !Partial.contains(&MI);
   // Threads leave a loop in different iterations. Below it, a scalar register
   // has the value of the last one only.
   const MachineLoop *Loop = Loops->getLoopFor(MI.getParent());
   if (Depth == MaxDepth || !isStep(MI) || (Loop && !Loop->contains(MBB)) ||
       !dominates(LIS->getInstructionIndex(MI).getRegSlot(), Idx))
     return false;
-  for (const MachineOperand &MO : MI.explicit_uses())
-    if (MO.isReg() && !addOperand(MO, Depth + 1))
-      return false;
-  return !conflicts(MI) && Steps.insert(&MI);
-}
 
-/// Return true if \p MO is a mask from which each thread takes its own bit.
-static bool readsOwnBit(const MachineOperand &MO, const SIInstrInfo &TII) {
-  switch (MO.getParent()->getOpcode()) {
-  case AMDGPU::V_ADDC_U32_e64:
-  case AMDGPU::V_SUBB_U32_e64:
-  case AMDGPU::V_SUBBREV_U32_e64:
-  case AMDGPU::V_CNDMASK_B32_e64:
-    return &MO == TII.getNamedOperand(*MO.getParent(), AMDGPU::OpName::src2);
-  default:
+  const SIRegisterInfo &TRI = TII->getRegisterInfo();
+  bool IsPartial = MI.readsRegister(AMDGPU::EXEC, &TRI);
+  if ((NeedsAllBits && IsPartial) ||
+      (MI.definesRegister(AMDGPU::SCC, &TRI) &&
+       getSCCRange(*MI.getMF(), *LIS).liveAt(Idx)))
     return false;
-  }
+
+  bool PassesMasks = !NeedsAllBits && AMDGPU::isBitwise(MI);
+  for (const MachineOperand &MO : MI.explicit_uses())
+    if (MO.isReg() &&
+        !addOperand(MO, !PassesMasks && AMDGPU::needsAllBits(MO, *TII),
+                    Depth + 1))
+      return false;
+  if ((MI.readsRegister(AMDGPU::SCC, &TRI) && !addSCCDef(MI, Depth + 1)) ||
+      conflicts(MI))
+    return false;
+  if (IsPartial || PassesMasks)
+    Partial.insert(&MI);
+  return Steps.insert(&MI);
 }
 
 /// Add the steps that write what \p MO reads.
-bool GCNExpression::addDefsOf(const MachineOperand &MO, unsigned Depth) {
+bool GCNExpression::addDefsOf(const MachineOperand &MO, bool NeedsAllBits,
+                              unsigned Depth) {
   const SIRegisterInfo &TRI = TII->getRegisterInfo();
   SlotIndex ReadIdx = LIS->getInstructionIndex(*MO.getParent());
-  // A carry is zero for the threads that are not active.
-  bool NeedsAllBits =
-      TRI.isSGPRReg(*MRI, MO.getReg()) && !readsOwnBit(MO, *TII);
   return allRanges(MO, *LIS, [&](const LiveRange &LR, LaneBitmask Lanes) {
     const VNInfo *VNI = LR.getVNInfoAt(ReadIdx);
-    if (!VNI || VNI->isPHIDef())
+    if (!VNI || VNI->isPHIDef() || !dominates(VNI->def, ReadIdx))
       return false;
     const MachineInstr &Def = *LIS->getInstructionFromIndex(VNI->def);
-    if (NeedsAllBits && Def.readsRegister(AMDGPU::EXEC, &TRI))
-      return false;
     for (const MachineOperand &Result : Def.defs())
       if (Result.getReg() == MO.getReg())
         Lanes &= ~TRI.getSubRegIndexLaneMask(Result.getSubReg());
-    return Lanes.none() && addStep(Def, Depth);
+    return Lanes.none() && addStep(Def, NeedsAllBits, Depth);
   });
 }
 
-bool GCNExpression::addOperand(const MachineOperand &MO, unsigned Depth) {
+bool GCNExpression::addOperand(const MachineOperand &MO, bool NeedsAllBits,
+                               unsigned Depth) {
   if (isLive(MO))
     return true;
   bool CanExtend = canExtend(MO);
   if (!CanExtend || !IsWorthKeeping(MO)) {
     size_t NumSteps = Steps.size(), NumLinks = Links.size();
     size_t NumExtended = Extended.size();
-    if (addDefsOf(MO, Depth)) {
+    if (addDefsOf(MO, NeedsAllBits, Depth)) {
       Links.push_back(&MO);
       return true;
     }
     while (Steps.size() > NumSteps)
-      Steps.pop_back();
+      Partial.erase(Steps.pop_back_val());
     Links.truncate(NumLinks);
     Extended.truncate(NumExtended);
   }
@@ -207,7 +263,9 @@ bool GCNExpression::addOperand(const MachineOperand &MO, unsigned Depth) {
 bool GCNExpression::addRead(MachineOperand &Read, RootPredicate Predicate) {
   IsWorthKeeping = Predicate;
   Reads.push_back(&Read);
-  return addDefsOf(Read, 0);
+  // This does not hold for a step, whose copy of EXEC is from elsewhere.
+  bool IsMasked = AMDGPU::isMaskedByExec(Read, *TII);
+  return addDefsOf(Read, !IsMasked && AMDGPU::needsAllBits(Read, *TII), 0);
 }
 
 /// Return the subregister of \p Reg that all its operands here name, or 0.
@@ -250,7 +308,18 @@ SmallVector<Register, 4> GCNExpression::emit() {
       MO.setSubReg(0);
   };
 
-  for (const MachineInstr *Step : Steps) {
+  // In their old order, no step comes between a def of SCC and its reader.
+  SmallVector<const MachineInstr *, 8> Order(Steps.getArrayRef());
+  if (any_of(Order, [&](const MachineInstr *Step) {
+        return Step->readsRegister(AMDGPU::SCC, &TRI);
+      }))
+    sort(Order, [&](const MachineInstr *A, const MachineInstr *B) {
+      return !dominates(LIS->getInstructionIndex(*B),
+                        LIS->getInstructionIndex(*A));
+    });
+
+  MachineOperand *SCCDef = nullptr;
+  for (const MachineInstr *Step : Order) {
     MachineInstr *New = MBB->getParent()->CloneMachineInstr(Step);
     New->clearKillInfo();
     for (const MachineOperand *Link : Links)
@@ -267,7 +336,19 @@ SmallVector<Register, 4> GCNExpression::emit() {
       Def.setIsDead(false);
     }
     MBB->insert(Pos, New);
-    LIS->InsertMachineInstrInMaps(*New);
+    SlotIndex NewIdx = LIS->InsertMachineInstrInMaps(*New).getRegSlot();
+
+    if (SCCDef && New->readsRegister(AMDGPU::SCC, &TRI)) {
+      SCCDef->setIsDead(false);
+      getSCCRange(*New->getMF(), *LIS)
+          .extendInBlock(LIS->getMBBStartIdx(MBB), NewIdx);
+    }
+    if (MachineOperand *Def = New->findRegisterDefOperand(AMDGPU::SCC, &TRI)) {
+      SCCDef = Def;
+      SCCDef->setIsDead();
+      getSCCRange(*New->getMF(), *LIS)
+          .createDeadDef(NewIdx, LIS->getVNInfoAllocator());
+    }
   }
   for (MachineOperand *Read : Reads) {
     Rename(*Read);

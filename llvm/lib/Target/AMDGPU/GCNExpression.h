@@ -18,6 +18,10 @@
 ///
 /// Here there are two steps, and the root is %0.
 ///
+/// A compare or a carry is a mask that is zero for the threads that are not
+/// active, and those may be others where it is repeated. So it is a step only
+/// if the bits of those threads cannot reach a result.
+///
 //===----------------------------------------------------------------------===//
 
 #ifndef LLVM_LIB_TARGET_AMDGPU_GCNEXPRESSION_H
@@ -31,6 +35,7 @@
 namespace llvm {
 
 class LiveIntervals;
+class LiveRange;
 class MachineDominatorTree;
 class MachineLoopInfo;
 class SIInstrInfo;
@@ -61,20 +66,30 @@ private:
   /// The roots that are not live here yet.
   SmallVector<const MachineOperand *, 2> Extended;
   SmallVector<MachineOperand *, 2> Reads;
+  /// The steps whose masks are right only for the active threads.
+  SmallPtrSet<const MachineInstr *, 2> Partial;
 
   bool dominates(SlotIndex A, SlotIndex B) const;
   bool isLive(const MachineOperand &MO) const;
   bool canExtend(const MachineOperand &MO) const;
   bool conflicts(const MachineInstr &MI) const;
-  bool addStep(const MachineInstr &MI, unsigned Depth);
-  bool addDefsOf(const MachineOperand &MO, unsigned Depth);
-  bool addOperand(const MachineOperand &MO, unsigned Depth);
+  bool addSCCDef(const MachineInstr &MI, unsigned Depth);
+  bool addStep(const MachineInstr &MI, bool NeedsAllBits, unsigned Depth);
+  bool addDefsOf(const MachineOperand &MO, bool NeedsAllBits, unsigned Depth);
+  bool addOperand(const MachineOperand &MO, bool NeedsAllBits, unsigned Depth);
   unsigned getCommonSubReg(Register Reg) const;
 
 public:
   /// Return true if \p MI gives each active thread a result that depends only
-  /// on that thread's view of its explicit operands.
+  /// on that thread's view of its explicit operands, and on SCC.
   static bool isStep(const MachineInstr &MI);
+
+  static LiveRange &getSCCRange(const MachineFunction &MF, LiveIntervals &LIS);
+
+  /// Erase \p MI, which reads SCC and writes nothing. Add the def of SCC to
+  /// \p Dead if that leaves it without a reader.
+  static void eraseSCCReader(MachineInstr &MI, LiveIntervals &LIS,
+                             SmallVectorImpl<MachineInstr *> &Dead);
 
   /// Make an empty expression that is to be inserted before \p Pos.
   GCNExpression(MachineBasicBlock &MBB, MachineBasicBlock::iterator Pos,
@@ -90,8 +105,11 @@ public:
   }
   ArrayRef<const MachineOperand *> getExtendedRoots() const { return Extended; }
 
+  /// Return true if the result may be right only for the threads active here.
+  bool dependsOnExec() const { return !Partial.empty(); }
+
   /// Insert and index the steps, and give their results to the reads. Return
-  /// the new registers. No live interval is computed or updated.
+  /// the new registers. Of the live ranges, only that of SCC is updated.
   SmallVector<Register, 4> emit();
 };
 

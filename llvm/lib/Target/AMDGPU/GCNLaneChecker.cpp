@@ -8,7 +8,9 @@
 
 #include "GCNLaneChecker.h"
 #include "GCNSubtarget.h"
+#include "MCTargetDesc/AMDGPUMCTargetDesc.h"
 #include "SIInstrInfo.h"
+#include "SIMachineFunctionInfo.h"
 #include "llvm/ADT/DepthFirstIterator.h"
 
 using namespace llvm;
@@ -84,6 +86,7 @@ class Checker {
                 function_ref<void(const GCNLaneEffect &, const State &)> Visit);
   void collectReads(const MachineBasicBlock &MBB);
   GCNLaneTermRef leaveBlock(const Side &S, GCNLaneTermRef T, bool Recompute);
+  GCNLaneTermRef getPreloaded(MCRegister Reg, unsigned Half);
   GCNLaneTermRef atEntry(GCNLaneTermRef T);
   bool passUp(Goal G);
   bool reduce(Goal &G);
@@ -190,12 +193,38 @@ GCNLaneTermRef Checker::leaveBlock(const Side &S, GCNLaneTermRef T,
   }
 }
 
+/// If a kernel argument is preloaded into \p Reg, return that as a load.
+GCNLaneTermRef Checker::getPreloaded(MCRegister Reg, unsigned Half) {
+  const SIMachineFunctionInfo &Info = *MF.getInfo<SIMachineFunctionInfo>();
+  Register First = Info.getArgInfo().FirstKernArgPreloadReg;
+  MCRegister Segment =
+      Info.getPreloadedReg(AMDGPUFunctionArgInfo::KERNARG_SEGMENT_PTR);
+  unsigned Dword = Reg.id() - First.id();
+  if (!First || !Segment || Dword >= Info.getNumKernargPreloadedSGPRs())
+    return nullptr;
+
+  SmallVector<GCNLaneTermRef, 4> Address;
+  for (unsigned SubReg : {AMDGPU::sub0, AMDGPU::sub1})
+    for (unsigned AddressHalf : {0, 1})
+      Address.push_back(Terms.get(
+          Term::Entry,
+          MF.getSubtarget().getRegisterInfo()->getSubReg(Segment, SubReg),
+          AddressHalf));
+  return Terms.get(Term::Memory, 0, Half, 4 * static_cast<int64_t>(Dword),
+                   Address);
+}
+
 GCNLaneTermRef Checker::atEntry(GCNLaneTermRef T) {
   return Terms.rewrite(T, [&](GCNLaneTermRef Var) -> GCNLaneTermRef {
     if (!Var->isVariable())
       return nullptr;
-    if (Var->getSpace() == Term::Reg && Register(Lo_32(Var->Id)).isVirtual())
-      return Terms.get(Term::Undefined);
+    if (Var->getSpace() == Term::Reg) {
+      Register Reg = Lo_32(Var->Id);
+      if (Reg.isVirtual())
+        return Terms.get(Term::Undefined);
+      if (GCNLaneTermRef Load = getPreloaded(Reg, Var->Half))
+        return Load;
+    }
     // Each function numbers its IR pointers for itself.
     if (Var->getSpace() == Term::Dword)
       return Terms.get(Term::Entry, Make_64(Term::Dword, 0));

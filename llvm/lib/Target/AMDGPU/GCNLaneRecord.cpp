@@ -306,6 +306,20 @@ Halves Describer::evaluateByDword(const MachineInstr &MI) const {
   return Value;
 }
 
+/// Return true if \p MI computes its result and SCC from its operands and SCC.
+static bool isScalarOperation(const MachineInstr &MI) {
+  auto OnlySCC = [](ArrayRef<MCPhysReg> Regs) {
+    return Regs.empty() || Regs == ArrayRef<MCPhysReg>(AMDGPU::SCC);
+  };
+  const MCInstrDesc &Desc = MI.getDesc();
+  bool IsUnary = is_contained(
+      {AMDGPU::S_NOT_B32, AMDGPU::S_NOT_B64, AMDGPU::S_ABS_I32}, Desc.Opcode);
+  return SIInstrInfo::isSALU(MI) &&
+         (IsUnary || SIInstrInfo::isSOP2(MI) || MI.isCompare()) &&
+         !MI.hasUnmodeledSideEffects() && OnlySCC(Desc.implicit_uses()) &&
+         OnlySCC(Desc.implicit_defs());
+}
+
 /// Return true if the result of \p MI depends only on its operands and on
 /// the memory that it reads.
 static bool isPure(const MachineInstr &MI) {
@@ -313,7 +327,9 @@ static bool isPure(const MachineInstr &MI) {
   if (MI.getOpcode() == AMDGPU::SI_PC_ADD_REL_OFFSET ||
       MI.getOpcode() == AMDGPU::SI_PC_ADD_REL_OFFSET64)
     return true;
-  // Integer arithmetic with a carry, or with a choice by a mask.
+  if (isScalarOperation(MI))
+    return true;
+  // Integer arithmetic with a carry or with a choice by a mask.
   if (SIInstrInfo::isVOP3(MI) && !MI.isConvergent() &&
       MI.getDesc().implicit_uses().size() == 1 &&
       MI.getDesc().implicit_defs().empty() &&
@@ -346,7 +362,10 @@ static bool isMove(const MachineInstr &MI) {
 /// Return a formula for the \p Size halves of operand \p OpNo, or nothing.
 Halves Describer::evaluate(const MachineInstr &MI, unsigned OpNo,
                            unsigned Size) const {
-  if (!isPure(MI) || OpNo >= MI.getNumExplicitDefs())
+  if (OpNo < MI.getNumExplicitDefs()
+          ? !isPure(MI)
+          : MI.getOperand(OpNo).getReg() != AMDGPU::SCC ||
+                !isScalarOperation(MI))
     return {};
   if (isMove(MI)) {
     const MachineOperand &Src = MI.getOperand(1);
@@ -445,7 +464,7 @@ void Describer::describeInserted(const MachineInstr &MI,
         Value = getLocation(AMDGPU::EXEC);
       else
         Value = evaluate(MI, 0, Size);
-    } else if (!Def.isImplicit()) {
+    } else if (!Def.isImplicit() || Def.getReg() == AMDGPU::SCC) {
       Value = evaluate(MI, Def.getOperandNo(), Size);
     } else if (Def.getReg().isVirtual() ||
                !MI.getDesc().hasImplicitDefOfPhysReg(Def.getReg().asMCReg(),

@@ -10,6 +10,7 @@
 #include "GCNSubtarget.h"
 #include "MCTargetDesc/AMDGPUMCTargetDesc.h"
 #include "SIMachineFunctionInfo.h"
+#include "llvm/ADT/SetVector.h"
 
 using namespace llvm;
 
@@ -82,6 +83,74 @@ static void checkPrologue(Effects Before, Effects After,
   }
 }
 
+/// Return true if the inactive threads' bits of the mask \p MO do not matter.
+static bool ignoresInactiveBits(const MachineOperand &MO,
+                                const SIInstrInfo &TII) {
+  const MachineInstr &MI = *MO.getParent();
+  StringRef Name = TII.getName(MI.getOpcode());
+  if (Name.starts_with("V_CNDMASK") || Name.starts_with("V_ADDC") ||
+      Name.starts_with("V_SUBB"))
+    return &MO == TII.getNamedOperand(MI, AMDGPU::OpName::src2);
+
+  if (Name.starts_with("S_AND_SAVEEXEC"))
+    return true;
+
+  auto IsExec = [&](const MachineOperand &Src) {
+    if (!Src.isReg())
+      return false;
+    Register Reg = Src.getReg();
+    if (Reg.isVirtual())
+      if (const MachineInstr *Def =
+              MI.getMF()->getRegInfo().getUniqueVRegDef(Reg);
+          Def && Def->isFullCopy())
+        Reg = Def->getOperand(1).getReg();
+    return Reg == TII.getRegisterInfo().getExec();
+  };
+  return Name.starts_with("S_AND_B")
+             ? any_of(MI.explicit_uses(), IsExec)
+             : Name.starts_with("S_ANDN2_B") && IsExec(MI.getOperand(1));
+}
+
+/// Terms also take a repeated compare or carry for equal to the first one,
+/// though it is zero for the threads that are now inactive.
+static void checkNewMasks(ArrayRef<GCNLaneRecord::Block> After,
+                          const MachineFunction &MF, GCNLaneReport &Report) {
+  const SIInstrInfo &TII = *MF.getSubtarget<GCNSubtarget>().getInstrInfo();
+  const MachineRegisterInfo &MRI = MF.getRegInfo();
+  SmallPtrSet<const MachineInstr *, 16> NewBitwise;
+  SmallSetVector<const MachineInstr *, 16> Masks;
+  for (const GCNLaneRecord::Block &Block : After) {
+    for (const GCNLaneEffect &Effect : Block.Effects) {
+      if (Effect.Tag)
+        continue;
+      StringRef Name = TII.getName(Effect.Opcode).rsplit('_').first;
+      if (is_contained({"S_AND", "S_ANDN2", "S_OR", "S_ORN2", "S_XOR"}, Name) &&
+          Effect.MI->registerDefIsDead(AMDGPU::SCC, /*TRI=*/nullptr))
+        NewBitwise.insert(Effect.MI);
+      else if (SIInstrInfo::isVOP3(*Effect.MI))
+        Masks.insert(Effect.MI);
+    }
+  }
+
+  for (unsigned I = 0; I != Masks.size(); ++I) {
+    for (const MachineOperand &Def : Masks[I]->defs()) {
+      if (!Def.getReg().isVirtual() ||
+          !TII.getRegisterInfo().isSGPRReg(MRI, Def.getReg()))
+        continue;
+      for (const MachineOperand &MO : MRI.use_nodbg_operands(Def.getReg())) {
+        const MachineInstr &MI = *MO.getParent();
+        if (ignoresInactiveBits(MO, TII))
+          continue;
+        if (NewBitwise.contains(&MI) && MI.getOperand(0).getReg().isVirtual())
+          Masks.insert(&MI);
+        else
+          Report.add(MI, "it reads the bits of inactive threads from a mask "
+                         "that was computed again");
+      }
+    }
+  }
+}
+
 /// Frame lowering will write these registers without regard to their contents.
 static void checkArguments(const MachineFunction &MF, Effects Entry,
                            const SIRegisterInfo &TRI, GCNLaneReport &Report) {
@@ -123,6 +192,7 @@ bool llvm::checkLaneRules(const MachineFunction &MF,
   const SIRegisterInfo &TRI =
       *MF.getSubtarget<GCNSubtarget>().getRegisterInfo();
   checkArguments(MF, Before[MF.front().getNumber()].Effects, TRI, Report);
+  checkNewMasks(After, MF, Report);
   for (const MachineBasicBlock &MBB : MF) {
     Effects Old = Before[MBB.getNumber()].Effects;
     Effects New = After[MBB.getNumber()].Effects;

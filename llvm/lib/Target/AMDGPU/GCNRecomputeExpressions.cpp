@@ -7,23 +7,31 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// Computes values again near their uses, where more vector registers are live
-/// than the function may use.
+/// Computes values again near their uses, where more registers are live than
+/// the function may use.
 ///
 /// Tiled kernels keep dozens of addresses alive across their loops, each a few
 /// operations on the thread id. The allocator can repeat one instruction whose
 /// operands are still live. This pass repeats a whole expression, and keeps its
 /// roots alive, which pays if several values share them.
 ///
-/// It runs after the scheduler, when the pressure is known. Each value that is
-/// live where registers are short has a price per register that it frees: that
-/// of recomputing it, or of spilling it if that is less. The cheapest go first,
-/// until nothing is short. Spilling itself is left to the allocator.
+/// Each value that is live where registers are short has a price per register
+/// that it frees: that of recomputing it, or of spilling it if that is less.
+/// The cheapest go first, until nothing is short. Spilling itself is left to
+/// the allocator.
+///
+/// Vector registers come first, as their spills cost most and their expressions
+/// may keep more SGPRs alive. Scalar expressions add no vector pressure.
+///
+/// The pressure is known only after the scheduler. But that finds no good order
+/// for a region which values from other blocks have filled already. So an early
+/// run takes just those, and just the vectors.
 ///
 //===----------------------------------------------------------------------===//
 
 #include "GCNRecomputeExpressions.h"
 #include "GCNExpression.h"
+#include "GCNMaskReaders.h"
 #include "GCNRegExcess.h"
 #include "GCNSubtarget.h"
 #include "MCTargetDesc/AMDGPUMCTargetDesc.h"
@@ -56,6 +64,8 @@ static constexpr double ScratchShare = 128.0 / 320;
 
 namespace {
 
+using StepSet = SmallSetVector<const MachineInstr *, 8>;
+
 /// Reads that get their value from one place.
 struct Site {
   MachineBasicBlock *MBB;
@@ -80,9 +90,10 @@ class GCNRecomputeExpressions : LiveRangeEdit::Delegate {
   const MachineDominatorTree &DT;
   MachineBlockFrequencyInfo MBFI;
   GCNRegExcess Excess;
+  const bool IsScalar;
 
-  /// What one scratch access costs, in the cycles of the scheduling model.
-  double ScratchCost = 0;
+  /// What one spill or reload costs, in the cycles of the scheduling model.
+  double AccessCost = 0;
 
   /// The instructions that may make more threads active, in order.
   SmallVector<SlotIndex> ExecRestores;
@@ -112,13 +123,14 @@ class GCNRecomputeExpressions : LiveRangeEdit::Delegate {
   }
   unsigned countDwords(const MachineOperand &MO) const;
   unsigned countSharers(const MachineOperand &Root) const;
-  bool isPrivateRoot(Register Reg,
-                     const SmallPtrSetImpl<const MachineInstr *> &Steps) const;
+  bool isPrivateRoot(Register Reg, const StepSet &Steps) const;
   bool isShort(const LiveInterval &LI) const;
   SlotIndex getIndex(const Site &S) const;
   bool isNear(SlotIndex From, SlotIndex To) const;
   bool hasAllThreads(const Site &S, const MachineInstr &Read) const;
   Site getSiteFor(MachineInstr &MI, const MachineBasicBlock *DefMBB) const;
+  void moveUpForScalars(Site &S) const;
+  bool suitsScalarBank(const GCNExpression &E) const;
   bool tryShare(Site &S, const Site &Next) const;
   SmallVector<Site, 4> chooseSites(const LiveInterval &LI) const;
   bool relievesExcess(const LiveInterval &LI, ArrayRef<Site> Sites) const;
@@ -132,14 +144,21 @@ class GCNRecomputeExpressions : LiveRangeEdit::Delegate {
   bool scanFunction();
 
 public:
+  /// If not, a scalar expression that reads one may cause a reload from
+  /// scratch.
+  bool VGPRsFit = false;
+  bool IsBeforeScheduling = false;
+
   GCNRecomputeExpressions(MachineFunction &MF, LiveIntervals &LIS,
                           const MachineLoopInfo &Loops,
-                          const MachineDominatorTree &DT)
+                          const MachineDominatorTree &DT,
+                          GCNRegExcess::BankKind Bank)
       : MF(MF), MRI(MF.getRegInfo()),
         TII(*MF.getSubtarget<GCNSubtarget>().getInstrInfo()),
         TRI(TII.getRegisterInfo()), LIS(LIS), Loops(Loops), DT(DT),
-        Excess(MF, LIS, GCNRegExcess::Vector) {}
+        Excess(MF, LIS, Bank), IsScalar(Bank == GCNRegExcess::Scalar) {}
 
+  bool fits() const { return Excess.empty(); }
   bool run();
 };
 
@@ -168,7 +187,9 @@ GCNRecomputeExpressions::countSharers(const MachineOperand &Root) const {
       if (Users.size() == MaxVisits)
         break;
       if ((TRI.getSubRegIndexLaneMask(MO.getSubReg()) & Lanes).any() &&
-          GCNExpression::isStep(*MO.getParent()))
+          GCNExpression::isStep(*MO.getParent()) &&
+          MO.getParent()->getNumExplicitDefs() &&
+          Excess.counts(MO.getParent()->getOperand(0).getReg()))
         Users.insert(MO.getParent());
     }
   };
@@ -184,11 +205,11 @@ GCNRecomputeExpressions::countSharers(const MachineOperand &Root) const {
   return Values.size();
 }
 
-/// Return true if \p Reg is a vector root that only \p Steps read. A loop may
-/// keep it live, but it is not free: it is the first to be spilled, and its
+/// Return true if \p Reg is a root in this bank that only \p Steps read. A loop
+/// may keep it live, but it is not free: it is the first to be spilled, and its
 /// reload would then move to the use, and wait for the loads in flight there.
-bool GCNRecomputeExpressions::isPrivateRoot(
-    Register Reg, const SmallPtrSetImpl<const MachineInstr *> &Steps) const {
+bool GCNRecomputeExpressions::isPrivateRoot(Register Reg,
+                                            const StepSet &Steps) const {
   auto IsStep = [&](const MachineInstr &MI) { return Steps.contains(&MI); };
   return Excess.counts(Reg) && none_of(MRI.def_instructions(Reg), IsStep) &&
          all_of(MRI.use_nodbg_instructions(Reg), IsStep);
@@ -233,6 +254,23 @@ Site GCNRecomputeExpressions::getSiteFor(
   if (MBB == MI.getParent() && !MI.isTerminator())
     return {MBB, MI, {}};
   return {MBB, MBB->getFirstTerminator(), {}};
+}
+
+/// Move \p S up to where SCC is free, which most scalar steps write.
+void GCNRecomputeExpressions::moveUpForScalars(Site &S) const {
+  // The start of a branch has to stay together to become one instruction.
+  if (S.Pos != S.MBB->end())
+    if (MachineInstr *Save = AMDGPU::getExecSaveAbove(*S.Pos))
+      S.Pos = Save;
+
+  const LiveRange &SCC = GCNExpression::getSCCRange(MF, LIS);
+  while (const VNInfo *VNI = SCC.getVNInfoAt(getIndex(S))) {
+    MachineInstr *Def = LIS.getInstructionFromIndex(VNI->def);
+    if (!Def || Def->getParent() != S.MBB || Def->isTerminator() ||
+        getIndex(S) < VNI->def)
+      return;
+    S.Pos = Def;
+  }
 }
 
 /// Let \p S stand in for the later site \p Next too, if that costs little.
@@ -296,6 +334,9 @@ GCNRecomputeExpressions::chooseSites(const LiveInterval &LI) const {
       Sites.push_back(Next);
     Sites.back().Reads.push_back(MO);
   }
+  if (IsScalar)
+    for (Site &S : Sites)
+      moveUpForScalars(S);
   return Sites;
 }
 
@@ -319,12 +360,22 @@ double GCNRecomputeExpressions::getSpillPrice(const LiveInterval &LI,
     Accesses += getFrequency(S.MBB);
   // A flat scratch instruction takes up to four dwords.
   unsigned Dwords = TRI.getNumCoveredRegs(MRI.getMaxLaneMaskForVReg(LI.reg()));
-  return Accesses * ScratchCost /
-         (TII.getSubtarget().hasFlatScratchEnabled() ? std::min(Dwords, 4U)
-                                                     : 1);
+  bool IsWide = !IsScalar && TII.getSubtarget().hasFlatScratchEnabled();
+  return Accesses * AccessCost / (IsWide ? std::min(Dwords, 4U) : 1);
 }
 
-/// Plan with the vector roots kept alive for which \p IsShared holds.
+/// Return true if \p E needs no vector register that is not there anyway.
+bool GCNRecomputeExpressions::suitsScalarBank(const GCNExpression &E) const {
+  auto IsVector = [&](const MachineOperand &MO) {
+    return MO.isReg() && MO.getReg().isVirtual() && !Excess.counts(MO.getReg());
+  };
+  return none_of(make_pointee_range(E.getExtendedRoots()), IsVector) &&
+         none_of(E.getSteps(), [&](const MachineInstr *Step) {
+           return any_of(VGPRsFit ? Step->defs() : Step->operands(), IsVector);
+         });
+}
+
+/// Plan with those roots of this bank kept alive for which \p IsShared holds.
 std::optional<Plan> GCNRecomputeExpressions::planRecompute(
     ArrayRef<Site> Sites, GCNExpression::RootPredicate IsShared) const {
   auto IsWorthKeeping = [&](const MachineOperand &Root) {
@@ -332,37 +383,43 @@ std::optional<Plan> GCNRecomputeExpressions::planRecompute(
     const MachineInstr *Def = MRI.getUniqueVRegDef(Root.getReg());
     if (Def && Def->isMoveImmediate() && Def->getOperand(1).isImm())
       return false;
-    if (TRI.isSGPRReg(MRI, Root.getReg()))
+    if (!Excess.counts(Root.getReg()))
       return !Def || Def->getNumExplicitDefs() == 1;
     return IsShared(Root);
   };
   Plan P;
   LaneBitmask Freed;
+  unsigned NumReads = 0;
   SmallMapVector<std::pair<Register, unsigned>, const MachineOperand *, 4>
       Roots;
   for (const Site &S : Sites) {
-    if (S.MBB->mayHaveInlineAsmBr())
+    if (S.MBB->mayHaveInlineAsmBr() ||
+        (IsScalar && S.Pos != S.MBB->end() && TII.isBasicBlockPrologue(*S.Pos)))
       return std::nullopt;
     GCNExpression &E =
         P.Expressions.emplace_back(*S.MBB, S.Pos, LIS, DT, Loops);
     for (MachineOperand *MO : S.Reads) {
       if (MO->isTied() || MO->getParent()->isBundled() ||
-          !hasAllThreads(S, *MO->getParent()) ||
-          !E.addRead(*MO, IsWorthKeeping))
+          !E.addRead(*MO, IsWorthKeeping) ||
+          ((!IsScalar || E.dependsOnExec()) &&
+           !hasAllThreads(S, *MO->getParent())))
         return std::nullopt;
       Freed |= TRI.getSubRegIndexLaneMask(MO->getSubReg()) &
                MRI.getMaxLaneMaskForVReg(MO->getReg());
+      ++NumReads;
     }
+    if (IsScalar && !suitsScalarBank(E))
+      return std::nullopt;
     for (const MachineInstr *Step : E.getSteps())
       P.Price +=
           getFrequency(S.MBB) * TII.getSchedModel().computeInstrLatency(Step);
     for (const MachineOperand *Root : E.getExtendedRoots())
-      if (!TRI.isSGPRReg(MRI, Root->getReg()))
+      if (Excess.counts(Root->getReg()))
         Roots[{Root->getReg(), Root->getSubReg()}] = Root;
   }
 
   // A step must stay as it is until all its clones have been made.
-  SmallPtrSet<const MachineInstr *, 8> Steps;
+  StepSet Steps;
   for (const GCNExpression &E : P.Expressions)
     Steps.insert_range(E.getSteps());
   for (const Site &S : Sites)
@@ -370,11 +427,17 @@ std::optional<Plan> GCNRecomputeExpressions::planRecompute(
       if (Steps.contains(MO->getParent()))
         return std::nullopt;
 
-  for (const GCNExpression &E : P.Expressions)
-    for (const MachineInstr *Step : E.getSteps())
-      for (const MachineOperand &MO : Step->explicit_uses())
-        if (MO.isReg() && isPrivateRoot(MO.getReg(), Steps))
-          Roots[{MO.getReg(), MO.getSubReg()}] = &MO;
+  for (const MachineInstr *Step : Steps)
+    for (const MachineOperand &MO : Step->explicit_uses())
+      if (MO.isReg() && isPrivateRoot(MO.getReg(), Steps))
+        Roots[{MO.getReg(), MO.getSubReg()}] = &MO;
+
+  // A scalar step costs as much as a reload, so it matters if the old one goes.
+  Register Reg = Sites.front().Reads.front()->getReg();
+  if (IsScalar && hasNItems(MRI.use_nodbg_operands(Reg), NumReads))
+    for (const MachineInstr &Def : MRI.def_instructions(Reg))
+      P.Price -= getFrequency(Def.getParent()) *
+                 TII.getSchedModel().computeInstrLatency(&Def);
 
   // The values that share a root also share the registers that it takes.
   double Gain = TRI.getNumCoveredRegs(Freed);
@@ -398,6 +461,9 @@ std::optional<Plan> GCNRecomputeExpressions::plan(Register Reg) const {
     return std::nullopt;
 
   Plan Best{{}, getSpillPrice(LI, Sites)};
+  // The scheduler may shorten this range without adding an instruction.
+  if (IsBeforeScheduling && LIS.intervalIsInOneMBB(LI))
+    return Best;
   auto Try = [&](GCNExpression::RootPredicate IsShared) {
     if (std::optional<Plan> P = planRecompute(Sites, IsShared);
         P && P->Price < Best.Price)
@@ -423,7 +489,8 @@ void GCNRecomputeExpressions::report(Register Reg, const Plan &P) const {
            << ore::NV("Class", TRI.getRegClassName(MRI.getRegClass(Reg)))
            << " from " << ore::NV("Opcode", TII.getName(Def.getOpcode()))
            << " at " << ore::NV("NumPlaces", P.Expressions.size())
-           << " place(s): it was live where vector registers are short";
+           << " place(s): it was live where "
+           << (IsScalar ? "scalar" : "vector") << " registers are short";
   });
 }
 
@@ -432,8 +499,12 @@ void GCNRecomputeExpressions::recompute(Register Reg, Plan &P) {
   ++NumRecomputed;
   willChange(Reg);
   SmallSetVector<Register, 4> Roots;
+  SmallVector<SlotIndex, 4> SCCReaders;
   for (GCNExpression &E : P.Expressions) {
     NumSteps += E.getSteps().size();
+    for (const MachineInstr *Step : E.getSteps())
+      if (Step->readsRegister(AMDGPU::SCC, &TRI))
+        SCCReaders.push_back(LIS.getInstructionIndex(*Step));
     for (const MachineOperand *Root : E.getExtendedRoots())
       Roots.insert(Root->getReg());
     for (Register New : E.emit()) {
@@ -457,8 +528,15 @@ void GCNRecomputeExpressions::recompute(Register Reg, Plan &P) {
   LIS.splitSeparateComponents(LIS.getInterval(Reg), Parts);
   for (const LiveInterval *Part : Parts)
     Changing.insert(Part->reg());
-  LiveRangeEdit(nullptr, NewRegs, MF, LIS, nullptr, this)
-      .eliminateDeadDefs(Dead);
+  LiveRangeEdit Edit(nullptr, NewRegs, MF, LIS, nullptr, this);
+  while (!Dead.empty()) {
+    // This leaves a KILL in place of what reads a physical register.
+    Edit.eliminateDeadDefs(Dead);
+    for (SlotIndex Idx : SCCReaders)
+      if (MachineInstr *MI = LIS.getInstructionFromIndex(Idx);
+          MI && MI->isKill())
+        GCNExpression::eraseSCCReader(*MI, LIS, Dead);
+  }
 
   for (Register Changed : Changing)
     if (LIS.hasInterval(Changed))
@@ -488,7 +566,8 @@ bool GCNRecomputeExpressions::scanFunction() {
       if (is_contained({AMDGPU::STRICT_WWM, AMDGPU::STRICT_WQM},
                        MI.getOpcode()))
         return false;
-      if (MI.modifiesRegister(AMDGPU::EXEC, &TRI) && !startsBranch(MI))
+      if (MI.modifiesRegister(AMDGPU::EXEC, &TRI) && !startsBranch(MI) &&
+          !AMDGPU::savesExec(MI))
         ExecRestores.push_back(LIS.getInstructionIndex(MI));
     }
     if (Excess.anyShortage(LIS.getMBBStartIdx(&MBB), LIS.getMBBEndIdx(&MBB)))
@@ -510,10 +589,12 @@ bool GCNRecomputeExpressions::run() {
   unsigned Waves = ST.getOccupancyWithNumVGPRs(
       ST.getMaxNumVGPRs(MF),
       MF.getInfo<SIMachineFunctionInfo>()->getDynamicVGPRBlockSize());
-  ScratchCost =
-      ScratchShare *
-      TII.getSchedModel().computeInstrLatency(AMDGPU::SCRATCH_LOAD_DWORD) /
-      Waves;
+  const TargetSchedModel &Model = TII.getSchedModel();
+  AccessCost = IsScalar
+                   ? Model.computeInstrLatency(AMDGPU::V_READLANE_B32)
+                   : ScratchShare *
+                         Model.computeInstrLatency(AMDGPU::SCRATCH_LOAD_DWORD) /
+                         Waves;
 
   for (unsigned I : seq(MRI.getNumVirtRegs())) {
     Register Reg = Register::index2VirtReg(I);
@@ -547,14 +628,27 @@ bool GCNRecomputeExpressions::run() {
   return Changed;
 }
 
-PreservedAnalyses
-GCNRecomputeExpressionsPass::run(MachineFunction &MF,
-                                 MachineFunctionAnalysisManager &MFAM) {
+static bool recomputeExpressions(MachineFunction &MF, LiveIntervals &LIS,
+                                 const MachineLoopInfo &Loops,
+                                 const MachineDominatorTree &DT, bool IsEarly) {
+  GCNRecomputeExpressions Vectors(MF, LIS, Loops, DT, GCNRegExcess::Vector);
+  Vectors.IsBeforeScheduling = IsEarly;
+  bool Changed = Vectors.run();
+  if (IsEarly)
+    return Changed;
+  GCNRecomputeExpressions Scalars(MF, LIS, Loops, DT, GCNRegExcess::Scalar);
+  Scalars.VGPRsFit = Vectors.fits();
+  return Scalars.run() || Changed;
+}
+
+static PreservedAnalyses runPass(MachineFunction &MF,
+                                 MachineFunctionAnalysisManager &MFAM,
+                                 bool IsEarly) {
   if (!MF.getSubtarget().getInstrInfo()->enableRematSlices() ||
-      !GCNRecomputeExpressions(MF, MFAM.getResult<LiveIntervalsAnalysis>(MF),
-                               MFAM.getResult<MachineLoopAnalysis>(MF),
-                               MFAM.getResult<MachineDominatorTreeAnalysis>(MF))
-           .run())
+      !recomputeExpressions(MF, MFAM.getResult<LiveIntervalsAnalysis>(MF),
+                            MFAM.getResult<MachineLoopAnalysis>(MF),
+                            MFAM.getResult<MachineDominatorTreeAnalysis>(MF),
+                            IsEarly))
     return PreservedAnalyses::all();
   PreservedAnalyses PA = getMachineFunctionPassPreservedAnalyses();
   PA.preserveSet<CFGAnalyses>();
@@ -563,13 +657,25 @@ GCNRecomputeExpressionsPass::run(MachineFunction &MF,
   return PA;
 }
 
+PreservedAnalyses
+GCNRecomputeExpressionsPass::run(MachineFunction &MF,
+                                 MachineFunctionAnalysisManager &MFAM) {
+  return runPass(MF, MFAM, /*IsEarly=*/false);
+}
+
+PreservedAnalyses
+GCNRecomputeExpressionsEarlyPass::run(MachineFunction &MF,
+                                      MachineFunctionAnalysisManager &MFAM) {
+  return runPass(MF, MFAM, /*IsEarly=*/true);
+}
+
 namespace {
 
-class GCNRecomputeExpressionsLegacy : public MachineFunctionPass {
+template <bool IsEarly> class RecomputeLegacy : public MachineFunctionPass {
 public:
-  static char ID;
+  static inline char ID = 0;
 
-  GCNRecomputeExpressionsLegacy() : MachineFunctionPass(ID) {}
+  RecomputeLegacy() : MachineFunctionPass(ID) {}
 
 protected:
   void getAnalysisUsage(AnalysisUsage &AU) const override {
@@ -583,18 +689,22 @@ protected:
   bool runOnMachineFunction(MachineFunction &MF) override {
     return !skipFunction(MF.getFunction()) &&
            MF.getSubtarget().getInstrInfo()->enableRematSlices() &&
-           GCNRecomputeExpressions(
+           recomputeExpressions(
                MF, getAnalysis<LiveIntervalsWrapperPass>().getLIS(),
                getAnalysis<MachineLoopInfoWrapperPass>().getLI(),
-               getAnalysis<MachineDominatorTreeWrapperPass>().getDomTree())
-               .run();
+               getAnalysis<MachineDominatorTreeWrapperPass>().getDomTree(),
+               IsEarly);
   }
 };
 
+using GCNRecomputeExpressionsLegacy = RecomputeLegacy<false>;
+using GCNRecomputeExpressionsEarlyLegacy = RecomputeLegacy<true>;
+
 } // end anonymous namespace
 
-char GCNRecomputeExpressionsLegacy::ID = 0;
 char &llvm::GCNRecomputeExpressionsLegacyID = GCNRecomputeExpressionsLegacy::ID;
+char &llvm::GCNRecomputeExpressionsEarlyLegacyID =
+    GCNRecomputeExpressionsEarlyLegacy::ID;
 
 INITIALIZE_PASS_BEGIN(GCNRecomputeExpressionsLegacy, DEBUG_TYPE,
                       "AMDGPU Recompute Expressions", false, false)
@@ -603,3 +713,11 @@ INITIALIZE_PASS_DEPENDENCY(MachineLoopInfoWrapperPass)
 INITIALIZE_PASS_DEPENDENCY(MachineDominatorTreeWrapperPass)
 INITIALIZE_PASS_END(GCNRecomputeExpressionsLegacy, DEBUG_TYPE,
                     "AMDGPU Recompute Expressions", false, false)
+
+INITIALIZE_PASS_BEGIN(GCNRecomputeExpressionsEarlyLegacy, DEBUG_TYPE "-early",
+                      "AMDGPU Recompute Expressions Early", false, false)
+INITIALIZE_PASS_DEPENDENCY(LiveIntervalsWrapperPass)
+INITIALIZE_PASS_DEPENDENCY(MachineLoopInfoWrapperPass)
+INITIALIZE_PASS_DEPENDENCY(MachineDominatorTreeWrapperPass)
+INITIALIZE_PASS_END(GCNRecomputeExpressionsEarlyLegacy, DEBUG_TYPE "-early",
+                    "AMDGPU Recompute Expressions Early", false, false)

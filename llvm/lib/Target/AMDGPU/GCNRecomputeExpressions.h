@@ -22,8 +22,19 @@ public:
                         MachineFunctionAnalysisManager &MFAM);
 };
 
+/// The same for a function that has yet to be scheduled.
+class GCNRecomputeExpressionsEarlyPass
+    : public OptionalPassInfoMixin<GCNRecomputeExpressionsEarlyPass> {
+public:
+  PreservedAnalyses run(MachineFunction &MF,
+                        MachineFunctionAnalysisManager &MFAM);
+};
+
 void initializeGCNRecomputeExpressionsLegacyPass(PassRegistry &);
 extern char &GCNRecomputeExpressionsLegacyID;
+
+void initializeGCNRecomputeExpressionsEarlyLegacyPass(PassRegistry &);
+extern char &GCNRecomputeExpressionsEarlyLegacyID;
 
 } // namespace llvm
 

@@ -61,7 +61,7 @@ GCNRegExcess::GCNRegExcess(const MachineFunction &MF, const LiveIntervals &LIS,
   // SGPR tuples are aligned and ranges overlap unevenly, so a function that
   // does not fit spills well below the number of registers.
   Available = countRegs();
-  int Slack = Bank == Scalar ? Available / 5 : 0;
+  Slack = Bank == Scalar ? Available / 5 : 0;
   int Limit = Available - Slack;
   if (Total <= Available && LIS.getRegMaskSlots().empty())
     return;

@@ -46,6 +46,9 @@ public:
   /// The number of registers that can hold values.
   int getAvailable() const { return Available; }
 
+  /// How many of them must be free for there to be no shortage.
+  int getSlack() const { return Slack; }
+
   /// Return true if \p Pred holds for a peak at which \p LI is live, and
   /// registers are still short.
   bool anyShortage(const LiveInterval &LI,
@@ -77,7 +80,7 @@ private:
 
   const MachineRegisterInfo &MRI;
   BankKind Bank;
-  int Available;
+  int Available, Slack;
   /// In the order of the function.
   SmallVector<Peak, 0> Peaks;
   /// A segment tree over Peaks, since most intervals of a long function span

@@ -13,7 +13,8 @@
 /// their address dies right there. The allocator can then only spill them: it
 /// never extends a live range. This pass runs just before it and repeats the
 /// part of a load that each block reads. It keeps the address alive for that,
-/// or recomputes it if it is relative to the PC.
+/// or recomputes it if it is relative to the PC. The copy of a preloaded
+/// argument counts as a load that was free.
 ///
 /// A scalar load is slower than the v_readlane of one dword, but not than those
 /// of many. With the latencies of the scheduling model, weighted by frequency,
@@ -24,6 +25,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "GCNSinkInvariantLoads.h"
+#include "GCNPreloadedArgs.h"
 #include "GCNRegExcess.h"
 #include "GCNSubtarget.h"
 #include "MCTargetDesc/AMDGPUMCTargetDesc.h"
@@ -90,6 +92,9 @@ class GCNSinkInvariantLoads {
   /// scalar load would wait for too.
   SmallPtrSet<const MachineInstr *, 16> DuringLDSRead;
 
+  /// The new loads.
+  SmallVector<SlotIndex> Emitted;
+
   /// Latencies in cycles.
   double LoadLatency = 0, LaneLatency = 0, ALULatency = 0, LDSLatency = 0;
 
@@ -113,7 +118,12 @@ class GCNSinkInvariantLoads {
   void recomputeBase(MachineInstr &NewLoad, const MachineInstr &Base);
   void updateInterval(Register Reg);
   void eraseIfUnused(MachineInstr &MI);
+  SmallVector<SlotIndex, 4> emitLoads(const MachineInstr &Load,
+                                      ArrayRef<Site> Sites);
+  void reloadArgument(MachineInstr &Copy, ArrayRef<Site> Sites);
   void sink(MachineInstr &Load, ArrayRef<Site> Sites);
+  bool canPass(const MachineInstr &Load, const MachineInstr &MI) const;
+  void hideLatency();
 
 public:
   GCNSinkInvariantLoads(MachineFunction &MF, LiveIntervals &LIS,
@@ -180,15 +190,19 @@ static bool readsQueueMemory(const MachineMemOperand *MMO) {
 }
 
 bool GCNSinkInvariantLoads::isCandidate(const MachineInstr &MI) const {
-  if (!SIInstrInfo::isSMRD(MI) || MI.isBundled() ||
-      !TII.isReMaterializable(MI) || MI.hasOrderedMemoryRef() ||
-      any_of(MI.memoperands(), readsQueueMemory))
+  auto CanLoadAgain = [&] {
+    return SIInstrInfo::isSMRD(MI) && TII.isReMaterializable(MI) &&
+           !MI.hasOrderedMemoryRef() &&
+           none_of(MI.memoperands(), readsQueueMemory) &&
+           all_of(MI.all_uses(), [&](const MachineOperand &MO) {
+             return readsFinalValue(MO);
+           });
+  };
+  if (MI.isBundled() || !(CanLoadAgain() || copiesPreloadedArg(MI)))
     return false;
   Register Reg = MI.getOperand(0).getReg();
   if (!Reg.isVirtual() || !MRI.hasOneDef(Reg) ||
-      !LIS.getInterval(Reg).containsOneValue() ||
-      !all_of(MI.all_uses(),
-              [&](const MachineOperand &MO) { return readsFinalValue(MO); }))
+      !LIS.getInterval(Reg).containsOneValue())
     return false;
   return none_of(MRI.use_nodbg_operands(Reg),
                  std::mem_fn(&MachineOperand::isUndef));
@@ -196,6 +210,8 @@ bool GCNSinkInvariantLoads::isCandidate(const MachineInstr &MI) const {
 
 MachineInstr *
 GCNSinkInvariantLoads::getPCRelativeBase(const MachineInstr &Load) const {
+  if (Load.isCopy())
+    return nullptr;
   const MachineOperand &Base =
       *TII.getNamedOperand(Load, AMDGPU::OpName::sbase);
   MachineInstr *Def = MRI.getUniqueVRegDef(Base.getReg());
@@ -275,6 +291,11 @@ SmallVector<Site, 4>
 GCNSinkInvariantLoads::chooseSites(const MachineInstr &Load) const {
   SmallVector<MachineOperand *, 8> Reads(
       make_pointer_range(MRI.use_nodbg_operands(Load.getOperand(0).getReg())));
+  // The start of a kernel is what preloading speeds up.
+  if (Load.isCopy())
+    erase_if(Reads, [](const MachineOperand *MO) {
+      return MO->getParent()->getParent()->isEntryBlock();
+    });
   stable_sort(Reads, [&](const MachineOperand *A, const MachineOperand *B) {
     return LIS.getInstructionIndex(*A->getParent()) <
            LIS.getInstructionIndex(*B->getParent());
@@ -301,6 +322,11 @@ GCNSinkInvariantLoads::chooseSites(const MachineInstr &Load) const {
     MachineBasicBlock *MBB =
         chooseBlock(Load, Reader,
                     mustRestoreIn(Loops.getLoopFor(UseMBB)) ? RestoreCost : 0);
+    // A load is slower than the restores of an argument, and all that makes up
+    // for it is the one save.
+    if (Load.isCopy() && (MBB->isEntryBlock() ||
+                          (!Sites.empty() && Sites.front().second.MBB != MBB)))
+      return {};
     Site &S = Sites[MBB == UseMBB ? Group : Key(MBB, 0)];
     S.MBB = MBB;
     if (MBB == UseMBB)
@@ -310,7 +336,8 @@ GCNSinkInvariantLoads::chooseSites(const MachineInstr &Load) const {
   }
 
   double SpillCost = getFrequency(Load.getParent()) *
-                     (getLoadCost(Load) + countDwords(Reads) * LaneLatency);
+                     ((Load.isCopy() ? 0 : getLoadCost(Load)) +
+                      countDwords(Reads) * LaneLatency);
   double ReloadCost = 0;
   SmallVector<Site, 4> Result;
   for (Site &S : make_second_range(Sites)) {
@@ -418,20 +445,16 @@ static MachineBasicBlock::iterator getInsertPoint(const Site &S,
   return Pos;
 }
 
-void GCNSinkInvariantLoads::sink(MachineInstr &Load, ArrayRef<Site> Sites) {
-  Register Reg = Load.getOperand(0).getReg();
-  MachineInstr *Base = getPCRelativeBase(Load);
+/// Give each of \p Sites its own load, and return where those are.
+SmallVector<SlotIndex, 4>
+GCNSinkInvariantLoads::emitLoads(const MachineInstr &Load,
+                                 ArrayRef<Site> Sites) {
+  const MachineInstr *Base = getPCRelativeBase(Load);
   RematSlicer Slicer(MF, LIS);
   SmallVector<SlotIndex, 4> NewLoads;
   for (const Site &S : Sites) {
-    MachineBasicBlock::iterator Pos = getInsertPoint(S, Load);
-    // The slicer inserts before an instruction, and the block may have none.
-    MachineInstr *Marker =
-        BuildMI(*S.MBB, Pos, Load.getDebugLoc(), TII.get(AMDGPU::KILL));
-    SmallVector<Register, 2> NewRegs =
-        Slicer.rematerializeForReads(Load, S.Reads, *Marker);
-    Marker->eraseFromParent();
-    for (Register NewReg : NewRegs) {
+    for (Register NewReg : Slicer.rematerializeForReads(
+             Load, S.Reads, {*S.MBB, getInsertPoint(S, Load)})) {
       MRI.clearKillFlags(NewReg);
       for (MachineInstr &NewLoad : MRI.def_instructions(NewReg)) {
         LiveRangeEdit::joinBlockPrologue(NewLoad);
@@ -442,7 +465,26 @@ void GCNSinkInvariantLoads::sink(MachineInstr &Load, ArrayRef<Site> Sites) {
       Excess.add(LIS.createAndComputeVirtRegInterval(NewReg));
     }
   }
+  append_range(Emitted, NewLoads);
+  ++NumSunk;
+  return NewLoads;
+}
 
+void GCNSinkInvariantLoads::reloadArgument(MachineInstr &Copy,
+                                           ArrayRef<Site> Sites) {
+  MachineInstr &Load = buildPreloadedArgLoad(Copy, LIS);
+  Register Address = TII.getNamedOperand(Load, AMDGPU::OpName::sbase)->getReg();
+  emitLoads(Load, Sites);
+  Load.eraseFromParent();
+  MRI.def_begin(Address)->setIsDead(false);
+  updateInterval(Address);
+  updateInterval(Copy.getOperand(0).getReg());
+}
+
+void GCNSinkInvariantLoads::sink(MachineInstr &Load, ArrayRef<Site> Sites) {
+  Register Reg = Load.getOperand(0).getReg();
+  MachineInstr *Base = getPCRelativeBase(Load);
+  SmallVector<SlotIndex, 4> NewLoads = emitLoads(Load, Sites);
   SmallVector<Register, 2> Sources;
   for (const MachineOperand &MO : Load.all_uses()) {
     // A table's address has many readers. Its interval stays as it is if it
@@ -462,7 +504,49 @@ void GCNSinkInvariantLoads::sink(MachineInstr &Load, ArrayRef<Site> Sites) {
   for (Register Changed : Sources)
     if (LIS.hasInterval(Changed))
       updateInterval(Changed);
-  ++NumSunk;
+}
+
+/// Return true if the new \p Load may move above \p MI.
+bool GCNSinkInvariantLoads::canPass(const MachineInstr &Load,
+                                    const MachineInstr &MI) const {
+  if (MI.isDebugInstr() || MI.isCall() || MI.isInlineAsm() ||
+      MI.hasUnmodeledSideEffects() || MI.hasOrderedMemoryRef() ||
+      TII.isBasicBlockPrologue(MI) ||
+      TII.isSchedulingBoundary(MI, MI.getParent(), MF))
+    return false;
+  return none_of(Load.operands(), [&](const MachineOperand &MO) {
+    return MO.isReg() && MI.definesRegister(MO.getReg(), &TRI);
+  });
+}
+
+/// The scheduler has run, so start the new loads ahead of their readers here.
+void GCNSinkInvariantLoads::hideLatency() {
+  // A hit in the scalar cache takes about twice the latency of the model.
+  const double Distance = 2 * LoadLatency;
+  sort(Emitted);
+  SmallVector<MachineInstr *> Loads(map_range(Emitted, [&](SlotIndex Idx) {
+    return LIS.getInstructionFromIndex(Idx);
+  }));
+  // The dwords of the loads that have moved above each instruction.
+  DenseMap<const MachineInstr *, int> InFlight;
+  for (MachineInstr *Load : Loads) {
+    MachineBasicBlock &MBB = *Load->getParent();
+    int Dwords = static_cast<int>(TII.getOpSize(*Load, 0) / 4);
+    MachineBasicBlock::iterator Pos = Load;
+    for (unsigned Passed = 0; Passed < Distance && Pos != MBB.begin();
+         ++Passed) {
+      MachineBasicBlock::iterator Prev = prev_nodbg(Pos, MBB.begin());
+      if (!canPass(*Load, *Prev) ||
+          InFlight[&*Prev] + Dwords > Excess.getSlack())
+        break;
+      InFlight[&*Prev] += Dwords;
+      Pos = Prev;
+    }
+    if (&*Pos == Load)
+      continue;
+    MBB.splice(Pos, &MBB, Load);
+    LIS.handleMove(*Load, /*UpdateFlags=*/true);
+  }
 }
 
 bool GCNSinkInvariantLoads::run() {
@@ -488,7 +572,7 @@ bool GCNSinkInvariantLoads::run() {
       SmallVector<Site, 4> Sites = chooseSites(MI);
       if (Sites.empty())
         continue;
-      double Frequency = -getFrequency(&MBB);
+      double Frequency = MI.isCopy() ? 0 : -getFrequency(&MBB);
       for (const Site &S : Sites)
         Frequency += getFrequency(S.MBB);
       Candidates.push_back(
@@ -509,9 +593,13 @@ bool GCNSinkInvariantLoads::run() {
     SmallVector<Site, 4> Sites = chooseSites(*C.Load);
     if (Sites.empty() || !relievesExcess(*C.Load, Sites))
       continue;
-    sink(*C.Load, Sites);
+    if (C.Load->isCopy())
+      reloadArgument(*C.Load, Sites);
+    else
+      sink(*C.Load, Sites);
     Changed = true;
   }
+  hideLatency();
   return Changed;
 }
 
