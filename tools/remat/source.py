@@ -39,6 +39,9 @@ class Selection(NamedTuple):
     sha256: str
 
 
+LLVM = Selection(PARTS, CODE_SHA256)
+
+
 def file_digest(path: Path) -> str:
     digest = hashlib.sha256()
     with path.open("rb") as file:
@@ -76,7 +79,7 @@ def check_version(tree: Path, origin: object = None) -> str:
     return version
 
 
-def unpack(archive: Path, tree: Path, parts: tuple[str, ...]) -> None:
+def unpack(archive: Path, tree: Path, parts: tuple[str, ...] = PARTS) -> None:
     notice(f"Unpacking {archive.name}")
     with tempfile.TemporaryDirectory(dir=tree.parent) as scratch:
         try:
@@ -88,7 +91,7 @@ def unpack(archive: Path, tree: Path, parts: tuple[str, ...]) -> None:
                 Path(scratch, part).rename(tree / part)
 
 
-def unpack_pinned(archive: Path, tree: Path, wanted: Selection, allow_other_versions: bool) -> None:
+def unpack_pinned(archive: Path, tree: Path, allow_other_versions: bool, wanted: Selection = LLVM) -> None:
     unpack(archive, tree, wanted.parts)
     if check_version(tree, archive) != VERSION and allow_other_versions:
         return
@@ -97,7 +100,7 @@ def unpack_pinned(archive: Path, tree: Path, wanted: Selection, allow_other_vers
                     f"(SHA-256 {found}, not {wanted.sha256})")
 
 
-def copy_checkout(checkout: Path, tree: Path, parts: tuple[str, ...]) -> None:
+def copy_checkout(checkout: Path, tree: Path, parts: tuple[str, ...] = PARTS) -> None:
     """Copies the working files, so that the user's checkout is only ever read."""
     check_version(checkout)
     notice(f"Copying {checkout}")
@@ -131,7 +134,7 @@ def download_release(folder: Path) -> Path:
     return archive
 
 
-def download(folder: Path, tree: Path, wanted: Selection) -> None:
+def download(folder: Path, tree: Path, wanted: Selection = LLVM) -> None:
     try:
         archive = download_from_debian(folder)
     except Error as debian_error:
@@ -141,11 +144,11 @@ def download(folder: Path, tree: Path, wanted: Selection) -> None:
             raise Error(f"no LLVM source could be had.\n  From Debian: {debian_error}\n"
                         f"  From LLVM: {release_error}\n"
                         "Name a checkout or tarball in REMAT_LLVM_SOURCE.") from None
-        unpack_pinned(archive, tree, wanted, allow_other_versions=False)
+        unpack_pinned(archive, tree, allow_other_versions=False, wanted=wanted)
         return
     if f"_{VERSION}." in archive.name and (found := file_digest(archive)) != DEBIAN_SHA256:
         raise Error(f"bad checksum: {archive.name} has SHA-256 {found}, not {DEBIAN_SHA256}")
-    unpack_pinned(archive, tree, wanted, allow_other_versions=True)
+    unpack_pinned(archive, tree, allow_other_versions=True, wanted=wanted)
 
 
 def stage(scratch: Path, source: Path | None, wanted: Selection) -> Path:
@@ -157,7 +160,7 @@ def stage(scratch: Path, source: Path | None, wanted: Selection) -> Path:
     elif source.is_dir():
         copy_checkout(source, staged, wanted.parts)
     else:
-        unpack_pinned(source, staged, wanted, allow_other_versions=True)
+        unpack_pinned(source, staged, allow_other_versions=True, wanted=wanted)
     return staged
 
 
