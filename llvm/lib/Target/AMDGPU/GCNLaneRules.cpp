@@ -117,6 +117,9 @@ static void checkNewMasks(ArrayRef<GCNLaneRecord::Block> After,
                           const MachineFunction &MF, GCNLaneReport &Report) {
   const SIInstrInfo &TII = *MF.getSubtarget<GCNSubtarget>().getInstrInfo();
   const MachineRegisterInfo &MRI = MF.getRegInfo();
+  if (MRI.isConstantPhysReg(AMDGPU::EXEC))
+    return;
+
   SmallPtrSet<const MachineInstr *, 16> NewBitwise;
   SmallSetVector<const MachineInstr *, 16> Masks;
   for (const GCNLaneRecord::Block &Block : After) {
