@@ -59,7 +59,8 @@ FAULTS = {
     "old load: offset": Fault(edit(True, LOAD_OFFSET, flip(4))),
     "old move: constant": Fault(edit(True, CONSTANT, flip(1))),
     "old instruction: opcode": Fault(edit(True, r"_XOR_B32", "_OR_B32")),
-    "old instruction: register": Fault(edit(True, r"(= [SV]_\w+ \$[sv]gpr)(\d+)\b", flip(1)), False),
+    # The first source of a DPP instruction is tied to its result, and MIR in which they differ does not parse.
+    "old instruction: register": Fault(edit(True, r"(= [SV]_\w+(?<!_dpp) \$[sv]gpr)(\d+)\b", flip(1)), False),
     "old store: deleted": Fault(delete(True, STORE)),
     "old store: repeated": Fault(repeat_store),
     "old def: below its reader": Fault(move_below_reader),
