@@ -91,6 +91,10 @@ class GCNRecomputeExpressions : LiveRangeEdit::Delegate {
   MachineBlockFrequencyInfo MBFI;
   GCNRegExcess Excess;
   const bool IsScalar;
+  /// If not, a scalar expression that reads one may cause a reload from
+  /// scratch.
+  const bool VGPRsFit;
+  const bool IsBeforeScheduling;
 
   /// What one spill or reload costs, in the cycles of the scheduling model.
   double AccessCost = 0;
@@ -103,6 +107,8 @@ class GCNRecomputeExpressions : LiveRangeEdit::Delegate {
   DenseSet<Register> Spilled;
   /// Those that it leaves out while their intervals change.
   SmallSetVector<Register, 8> Changing;
+  /// Their defs that read SCC.
+  SmallVector<SlotIndex, 4> SCCReaders;
 
   /// The cheapest is on top.
   std::priority_queue<std::pair<double, unsigned>> Queue;
@@ -144,19 +150,16 @@ class GCNRecomputeExpressions : LiveRangeEdit::Delegate {
   bool scanFunction();
 
 public:
-  /// If not, a scalar expression that reads one may cause a reload from
-  /// scratch.
-  bool VGPRsFit = false;
-  bool IsBeforeScheduling = false;
-
   GCNRecomputeExpressions(MachineFunction &MF, LiveIntervals &LIS,
                           const MachineLoopInfo &Loops,
                           const MachineDominatorTree &DT,
-                          GCNRegExcess::BankKind Bank)
+                          GCNRegExcess::BankKind Bank, bool VGPRsFit,
+                          bool IsBeforeScheduling)
       : MF(MF), MRI(MF.getRegInfo()),
         TII(*MF.getSubtarget<GCNSubtarget>().getInstrInfo()),
         TRI(TII.getRegisterInfo()), LIS(LIS), Loops(Loops), DT(DT),
-        Excess(MF, LIS, Bank), IsScalar(Bank == GCNRegExcess::Scalar) {}
+        Excess(MF, LIS, Bank), IsScalar(Bank == GCNRegExcess::Scalar),
+        VGPRsFit(VGPRsFit), IsBeforeScheduling(IsBeforeScheduling) {}
 
   bool fits() const { return Excess.empty(); }
   bool run();
@@ -165,8 +168,13 @@ public:
 } // end anonymous namespace
 
 void GCNRecomputeExpressions::willChange(Register Reg) {
-  if (Changing.insert(Reg) && !Spilled.erase(Reg))
+  if (!Changing.insert(Reg))
+    return;
+  if (!Spilled.erase(Reg))
     Excess.remove(LIS.getInterval(Reg));
+  for (const MachineInstr &Def : MRI.def_instructions(Reg))
+    if (Def.readsRegister(AMDGPU::SCC, &TRI))
+      SCCReaders.push_back(LIS.getInstructionIndex(Def));
 }
 
 unsigned GCNRecomputeExpressions::countDwords(const MachineOperand &MO) const {
@@ -499,12 +507,8 @@ void GCNRecomputeExpressions::recompute(Register Reg, Plan &P) {
   ++NumRecomputed;
   willChange(Reg);
   SmallSetVector<Register, 4> Roots;
-  SmallVector<SlotIndex, 4> SCCReaders;
   for (GCNExpression &E : P.Expressions) {
     NumSteps += E.getSteps().size();
-    for (const MachineInstr *Step : E.getSteps())
-      if (Step->readsRegister(AMDGPU::SCC, &TRI))
-        SCCReaders.push_back(LIS.getInstructionIndex(*Step));
     for (const MachineOperand *Root : E.getExtendedRoots())
       Roots.insert(Root->getReg());
     for (Register New : E.emit()) {
@@ -542,6 +546,7 @@ void GCNRecomputeExpressions::recompute(Register Reg, Plan &P) {
     if (LIS.hasInterval(Changed))
       Excess.add(LIS.getInterval(Changed));
   Changing.clear();
+  SCCReaders.clear();
 }
 
 /// Return true if \p MI selects the threads for one side of a branch.
@@ -631,13 +636,13 @@ bool GCNRecomputeExpressions::run() {
 static bool recomputeExpressions(MachineFunction &MF, LiveIntervals &LIS,
                                  const MachineLoopInfo &Loops,
                                  const MachineDominatorTree &DT, bool IsEarly) {
-  GCNRecomputeExpressions Vectors(MF, LIS, Loops, DT, GCNRegExcess::Vector);
-  Vectors.IsBeforeScheduling = IsEarly;
+  GCNRecomputeExpressions Vectors(MF, LIS, Loops, DT, GCNRegExcess::Vector,
+                                  /*VGPRsFit=*/false, IsEarly);
   bool Changed = Vectors.run();
   if (IsEarly)
     return Changed;
-  GCNRecomputeExpressions Scalars(MF, LIS, Loops, DT, GCNRegExcess::Scalar);
-  Scalars.VGPRsFit = Vectors.fits();
+  GCNRecomputeExpressions Scalars(MF, LIS, Loops, DT, GCNRegExcess::Scalar,
+                                  Vectors.fits(), IsEarly);
   return Scalars.run() || Changed;
 }
 

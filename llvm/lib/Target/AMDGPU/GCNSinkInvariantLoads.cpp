@@ -382,7 +382,7 @@ void GCNSinkInvariantLoads::recomputeBase(MachineInstr &NewLoad,
                                           const MachineInstr &Base) {
   MachineBasicBlock &MBB = *NewLoad.getParent();
   MachineBasicBlock::iterator Pos = NewLoad;
-  const LiveRange &SCC = LIS.getRegUnit(*TRI.regunits(AMDGPU::SCC).begin());
+  LiveRange &SCC = LIS.getRegUnit(*TRI.regunits(AMDGPU::SCC).begin());
   if (SCC.liveAt(LIS.getInstructionIndex(*Pos))) {
     // Any further up, the addresses of many loads could be live at once.
     Pos = prev_nodbg(Pos, MBB.begin());
@@ -398,8 +398,7 @@ void GCNSinkInvariantLoads::recomputeBase(MachineInstr &NewLoad,
   LiveRangeEdit::joinBlockPrologue(NewBase);
   SlotIndex Idx = LIS.InsertMachineInstrInMaps(NewBase);
   if (NewBase.addRegisterDead(AMDGPU::SCC, &TRI))
-    LIS.getRegUnit(*TRI.regunits(AMDGPU::SCC).begin())
-        .createDeadDef(Idx.getRegSlot(), LIS.getVNInfoAllocator());
+    SCC.createDeadDef(Idx.getRegSlot(), LIS.getVNInfoAllocator());
   Address.setReg(Reg);
   Excess.add(LIS.createAndComputeVirtRegInterval(Reg));
 }
