@@ -224,6 +224,15 @@ bool LaneSpiller::canStore(const MachineInstr &MI, Register Reg) const {
   return getLanesToStore(MI, Reg).none() || !planStores(MI, Reg).empty();
 }
 
+bool LaneSpiller::canStoreEachLane(Register Reg) const {
+  return none_of(LIS.getInterval(Reg).subranges(),
+                 [&](const LiveInterval::SubRange &SR) {
+                   return planStores(TII, MRI.getRegClass(Reg), SR.LaneMask,
+                                     SR.LaneMask)
+                       .empty();
+                 });
+}
+
 RematPieces LaneSpiller::planStoresOfSource(const MachineInstr &Copy,
                                             SlotIndex Idx) const {
   Register Reg = Copy.getOperand(0).getReg(), Src = Copy.getOperand(1).getReg();

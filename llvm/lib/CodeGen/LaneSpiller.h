@@ -100,6 +100,9 @@ public:
   /// Return true if what \p MI writes to \p Reg can go to the shared slot.
   bool canStore(const MachineInstr &MI, Register Reg) const;
 
+  /// Return true if each subrange of \p Reg can be stored without the others.
+  bool canStoreEachLane(Register Reg) const;
+
   /// Decide what the readers of \p Regs load from \p StackSlot.
   void planReloads(ArrayRef<Register> Regs, int StackSlot);
 

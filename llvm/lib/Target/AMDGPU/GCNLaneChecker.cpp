@@ -108,9 +108,7 @@ GCNLaneTermRef State::evaluate(GCNLaneTermRef T, GCNLaneTermPool &Terms) const {
       return nullptr;
     Write Last = Writes.lookup(Var);
     Register Reg = Lo_32(Var->Id);
-    // No mask lists EXEC, but a callee returns with the threads that it got.
-    if (Var->getSpace() == Term::Reg && Reg.isPhysical() &&
-        Reg != AMDGPU::EXEC_LO && Reg != AMDGPU::EXEC_HI)
+    if (Var->getSpace() == Term::Reg && Reg.isPhysical())
       for (const GCNLaneEffect *Call :
            reverse(drop_begin(Calls, Last.NumCalls)))
         if (MachineOperand::clobbersPhysReg(Call->RegMask, Reg))

@@ -483,8 +483,16 @@ void Describer::describeInserted(const MachineInstr &MI,
 void Describer::describeOriginal(const MachineInstr &MI,
                                  GCNLaneEffect &Effect) const {
   for (auto [OpNo, MO] : enumerate(MI.operands())) {
-    if (MO.isRegMask())
+    if (MO.isRegMask()) {
       Effect.RegMask = MO.getRegMask();
+      // No mask lists these, but a callee returns with the threads that it got.
+      // It also keeps the FP mode, unless the caller is prepared for a change.
+      Halves Kept = getLocation(AMDGPU::EXEC);
+      if (!MI.getMF()->getFunction().hasFnAttribute(Attribute::StrictFP))
+        append_range(Kept, getLocation(AMDGPU::MODE));
+      for (GCNLaneTermRef Half : Kept)
+        Effect.Writes.insert(Effect.Writes.begin(), {Half, Half});
+    }
     if (!MO.isReg() || !MO.getReg() || OpNo >= Effect.NumOperands)
       continue;
     if (MO.isUse()) {
