@@ -1,4 +1,5 @@
 ; RUN: llc -mtriple=amdgpu9.00-amd-amdhsa -verify-machineinstrs < %s | FileCheck %s
+; RUN: llc -mtriple=amdgpu9.00-amd-amdhsa -verify-machineinstrs -global-isel -stop-after=register-coalescer < %s | FileCheck --check-prefix=GISEL %s
 
 ; The last argument arrives in v8, which is above the budget and so reserved.
 ; The call overwrites it all the same.
@@ -8,6 +9,10 @@
 ; CHECK: s_swappc_b64
 ; CHECK-NOT: v8
 ; CHECK: s_setpc_b64
+
+; GISEL: [[LAST:%[0-9]+]]:vgpr_32 = COPY $vgpr8
+; GISEL: SI_CALL
+; GISEL: V_ADD_U32_e{{.*}}[[LAST]],
 define i32 @read_after_call(<8 x i32> %low, i32 %last) #0 {
   %result = call i32 @callee()
   %sum = add i32 %result, %last
