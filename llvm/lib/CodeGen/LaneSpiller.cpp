@@ -225,12 +225,11 @@ bool LaneSpiller::canStore(const MachineInstr &MI, Register Reg) const {
 }
 
 bool LaneSpiller::canStoreEachLane(Register Reg) const {
-  return none_of(LIS.getInterval(Reg).subranges(),
-                 [&](const LiveInterval::SubRange &SR) {
-                   return planStores(TII, MRI.getRegClass(Reg), SR.LaneMask,
-                                     SR.LaneMask)
-                       .empty();
-                 });
+  return none_of(
+      LIS.getInterval(Reg).subranges(), [&](const LiveInterval::SubRange &SR) {
+        return planStores(TII, MRI.getRegClass(Reg), SR.LaneMask, SR.LaneMask)
+            .empty();
+      });
 }
 
 RematPieces LaneSpiller::planStoresOfSource(const MachineInstr &Copy,
