@@ -13,7 +13,7 @@ from remat import cache, stock
 from remat.corpus.compare import changed_kernels
 from remat.corpus.jobs import compile_ir
 from remat.execute.emulator import CPUS, DEFAULT, Emulator
-from remat.execute.equality import compare_kernel
+from remat.execute.equality import compare_kernel, define_constants
 from remat.execute.images import write_image
 from remat.execute.irtypes import Types
 from remat.execute.launch import Launch
@@ -173,6 +173,36 @@ class PlantedFaultTest(EmulatorTest):
     def test_a_stale_load(self):
         self.assertRegex(self.difference(r"(?s)(\ts_and_saveexec.*?)(\tglobal_load_dword [^\n]*\n)",
                                          r"\2\1").difference, "is 0x[0-9a-f]+, not 0x4d")
+
+
+class UndefinedConstantTest(EmulatorTest):
+    """A compiler may store anything in place of `undef`, such as the same register in each run."""
+    IR = TRIPLE + """@lds = addrspace(3) global i32 poison\ndefine amdgpu_kernel void @k(ptr addrspace(1) noundef %out) {
+      %pair = insertelement <2 x i32> poison, i32 5, i32 0
+      %both = insertelement <2 x i32> %pair, i32 undef, i32 1
+      store <2 x i32> %both, ptr addrspace(1) %out
+      ret void
+    }"""
+
+    def difference(self, first, defined):
+        def link(name, ir):
+            return self.emulator.link(self.compile(ir, "gfx942"), "gfx942", self.folder / name)
+
+        base = link("base", self.IR.replace("i32 undef", "i32 7"))
+        new = link("new", self.IR.replace("i32 undef", "i32 8").replace("i32 5", f"i32 {first}"))
+        verdict = compare_kernel(self.emulator, Types(self.IR), "k", base, new, 100,
+                                 link("defined", define_constants(self.IR)) if defined else None)
+        self.assertEqual(verdict.obstacle, "")
+        return verdict.difference
+
+    def test_garbage_alone_does_not_show_it(self):
+        self.assertIn("is 0x8, not 0x7", self.difference(5, defined=False))
+
+    def test_is_left_out(self):
+        self.assertEqual(self.difference(5, defined=True), "")
+
+    def test_does_not_hide_its_neighbour(self):
+        self.assertIn("is 0x6, not 0x5", self.difference(6, defined=True))
 
 
 class MovedComparisonTest(EmulatorTest):

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..execute.emulator import DEFAULT, Emulator
-from ..execute.equality import Verdict, compare_kernel
+from ..execute.equality import Verdict, compare_kernel, define_constants
 from ..execute.irtypes import Types
 from ..execute.speed import Speed, run_workload
 from ..execute.workloads import Workload
@@ -73,7 +73,7 @@ class Compilers:
 
         return attempt("base", self.base), attempt("new", self.new)
 
-    def execute(self, ir: str, cpu: str, base: str, new: str,
+    def execute(self, ir: str, cpu: str, options: Sequence[str], base: str, new: str,
                 workloads: Sequence[Workload]) -> tuple[list[Verdict], list[Speed]]:
         changed = changed_kernels(base, new)
         if not self.emulator or not (changed or workloads):
@@ -89,12 +89,17 @@ class Compilers:
                     raise
                 return [Verdict(kernel, obstacle=str(error).splitlines()[0]) for kernel in changed], []
             types = Types(ir)
-            return ([compare_kernel(self.emulator, types, kernel, one, other) for kernel in changed],
-                    [run_workload(self.emulator, workload, ir, one, other) for workload in workloads])
+            verdicts = [compare_kernel(self.emulator, types, kernel, one, other) for kernel in changed]
+            if any(verdict.difference for verdict in verdicts):
+                assembly = compile_ir([*self.base, *options, *OPTIONS], cpu, define_constants(ir)).assembly
+                defined = self.emulator.link(assembly, cpu, Path(scratch, "defined"))
+                verdicts = [compare_kernel(self.emulator, types, verdict.kernel, one, other, defined=defined)
+                            if verdict.difference else verdict for verdict in verdicts]
+            return verdicts, [run_workload(self.emulator, workload, ir, one, other) for workload in workloads]
 
     def compare(self, ir: str, cpu: str, options: Sequence[str], workloads: Sequence[Workload] = ()) -> Comparison:
         base, new = self.compile(ir, cpu, options)
         before, after = measure(base, cpu), measure(new, cpu)
         if before.keys() != after.keys():
             raise Error("the compilers emit different sets of functions")
-        return Comparison(before, after, *self.execute(ir, cpu, base, new, workloads))
+        return Comparison(before, after, *self.execute(ir, cpu, options, base, new, workloads))

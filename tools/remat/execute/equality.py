@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -45,6 +46,16 @@ class Pair(NamedTuple):
     difference: str
 
 
+def define_constants(ir: str) -> str:
+    """Gives each `undef` and `poison` outside the global variables a value: 1 for a typed scalar, else zero."""
+    def define(line: re.Match[str]) -> str:
+        text = re.sub(r"\b(i\d+) (undef|poison)\b", r"\1 1", line[0])
+        text = re.sub(r"\b(half|bfloat|float|double) (undef|poison)\b", r"\1 1.0", text)
+        return re.sub(r" (undef|poison)\b", " zeroinitializer", text)
+
+    return re.sub(r"(?m)^(?! *@).*", define, ir)
+
+
 def find_difference(bases: Sequence[Run], new: Run) -> str:
     """Each of the base's runs had other garbage. What that changes is undefined, and is left out."""
     if new.failure:
@@ -68,23 +79,26 @@ def find_difference(bases: Sequence[Run], new: Run) -> str:
 
 
 def run_both(emulator: Emulator, base: Launch, new: Launch, limit: int, inputs: Sequence[Path],
-             by_thread: bool = False) -> list[Pair]:
+             by_thread: bool = False, defined: Launch | None = None) -> list[Pair]:
     pairs = []
     for path, before, after in zip(inputs, emulator.run(base, limit, 1, inputs, by_thread),
                                    emulator.run(new, SLACK * limit, 2, inputs, by_thread)):
         bases = [before]
+        if defined:
+            bases += [run for run in emulator.run(defined, limit, 1, [path], by_thread) if not run.failure]
         for garbage in (0, *range(2, GARBAGE_RUNS)):
             if after.failure or not find_difference(bases, after):
                 break
             bases += emulator.run(base, limit, garbage, [path], by_thread)
         if (difference := find_difference(bases, after)) and not by_thread:
-            difference = run_both(emulator, base, new, limit, [path], by_thread=True)[0].difference
+            difference = run_both(emulator, base, new, limit, [path], True, defined)[0].difference
         pairs.append(Pair(before, after, difference))
     return pairs
 
 
 def compare_kernel(emulator: Emulator, types: Types, kernel: str, base: CodeObject, new: CodeObject,
-                   budget: int = SEARCH_BUDGET) -> Verdict:
+                   budget: int = SEARCH_BUDGET, defined: CodeObject | None = None) -> Verdict:
+    """`defined` is the base compiler's code after `define_constants`. What it does otherwise is undefined too."""
     try:
         launch = Launch(base, kernel)
         launch.invent_arguments(types)
@@ -94,7 +108,8 @@ def compare_kernel(emulator: Emulator, types: Types, kernel: str, base: CodeObje
     if not inputs:
         return Verdict(kernel, obstacle=f"no input was found: {rejections.most_common(1)[0][0]}")
 
-    pairs = run_both(emulator, launch, launch.with_code(new), LONGEST_RUN, inputs)
+    pairs = run_both(emulator, launch, launch.with_code(new), LONGEST_RUN, inputs,
+                     defined=launch.with_code(defined) if defined else None)
     differences = [pair.difference for pair in pairs if pair.difference]
     if lacking := [text for text in differences if text.startswith("the emulator lacks")]:
         return Verdict(kernel, obstacle=lacking[0])
