@@ -49,11 +49,14 @@ def select(suite: str, tree: Path) -> list[Path]:
     return sorted((named(tree / TESTS, "remat|spill|split") | changed) - added)
 
 
-def run(llvm: build.Build, suite: str, tests: Sequence[Path], pattern: str = ".") -> int:
-    """Builds the programs that the suite needs, and returns lit's exit status."""
-    llvm.make(TOOLS + RARE_TOOLS * (suite in ("all", "other-targets")))
+def programs(suite: str) -> list[str]:
+    return TOOLS + RARE_TOOLS * (suite in ("all", "other-targets"))
+
+
+def run(llvm: build.Build, tests: Sequence[Path], *options: str) -> int:
+    """Returns lit's exit status."""
     return subprocess.run([sys.executable, llvm.folder / "bin/llvm-lit", "-qv", "--no-progress-bar",
-                           "--print-result-after=off", f"--filter={pattern}", *tests]).returncode
+                           "--print-result-after=off", *options, *tests]).returncode
 
 
 def main() -> int:
@@ -70,4 +73,5 @@ def main() -> int:
             return subprocess.run([llvm.folder / COMPAT_TESTS]).returncode
         if args.suite == "other-targets":
             llvm.back_ends += OTHER_TARGETS
-        return run(llvm, args.suite, select(args.suite, workspace.tree), args.filter)
+        llvm.make(programs(args.suite))
+        return run(llvm, select(args.suite, workspace.tree), f"--filter={args.filter}")
