@@ -125,10 +125,10 @@ class ReviewTest(ShippingTest):
         return re.findall(r"(?m)^\| \d+ \| (.*) \| .* \|$", self.kit("<!-- pull requests -->\n"))
 
     def test_a_patch_waits_for_the_lines_and_functions_that_it_uses(self):
-        self.assertEqual(self.order("apart"), ["", "", "With those above", "", "1", "4", ""])
+        self.assertEqual(self.order("apart"), ["", "", "", "", "1", "4", ""])
 
     def test_a_stack(self):
-        self.assertEqual(self.order("stacked"), ["", "1", "With those above", "3", "4", "5", "6"])
+        self.assertEqual(self.order("stacked"), ["", "1", "2", "3", "4", "5", "6"])
 
     def test_a_part_that_is_not_for_upstream(self):
         self.assertEqual(self.order("never"), [])

@@ -66,8 +66,6 @@ def list_part(part: Part, first: int, dependencies: Dependencies) -> list[str]:
                else [[position - 1] * (position > 0) for position in range(len(part.patches))])
     for position, patch in enumerate(part.patches):
         after = ", ".join(str(first + n) for n in earlier[position])
-        if position and all(path.startswith(TESTS) for path in patch.all_diffs()):
-            after = "With those above"
         lines.append(f"| {first + position} | {after} | {patch.subject} |")
     return [*lines, ""]
 

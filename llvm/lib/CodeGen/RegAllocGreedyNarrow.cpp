@@ -15,7 +15,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "RegAllocGreedy.h"
-#include "llvm/CodeGen/LiveDebugVariables.h"
 #include "llvm/CodeGen/LiveIntervals.h"
 #include "llvm/CodeGen/LiveRegMatrix.h"
 #include "llvm/CodeGen/RematSlicer.h"
@@ -23,11 +22,6 @@
 #include "llvm/CodeGen/VirtRegMap.h"
 
 using namespace llvm;
-
-void RAGreedy::LRE_DidNarrowVirtReg(Register Old, LaneBitmask Lanes,
-                                    Register New, unsigned SubReg) {
-  DebugVars->narrowRegister(Old, Lanes, New, SubReg);
-}
 
 /// If \p VirtReg is a split product that was rematerialized or reloaded,
 /// replace it with registers that are as small as its readers allow. Those are
