@@ -177,7 +177,8 @@ class PlantedFaultTest(EmulatorTest):
 
 class UndefinedConstantTest(EmulatorTest):
     """A compiler may store anything in place of `undef`, such as the same register in each run."""
-    IR = TRIPLE + """@lds = addrspace(3) global i32 poison\ndefine amdgpu_kernel void @k(ptr addrspace(1) noundef %out) {
+    IR = TRIPLE + """@lds = addrspace(3) global i32 poison
+define amdgpu_kernel void @k(ptr addrspace(1) noundef %out) {
       %pair = insertelement <2 x i32> poison, i32 5, i32 0
       %both = insertelement <2 x i32> %pair, i32 undef, i32 1
       store <2 x i32> %both, ptr addrspace(1) %out
