@@ -94,7 +94,7 @@ class SeriesTest(FolderTest):
 
     def count_builds(self, keep):
         llvm = mock.Mock(tree=self.tree, folder=Path("build"))
-        llvm.export.side_effect = lambda program, folder: keep and write(folder / program, "")
+        llvm.export.side_effect = lambda program, folder: write(folder / program, "")
         self.for_each_commit(lambda *commits: prove.get_llc(llvm, keep))
         return llvm.make.call_count
 

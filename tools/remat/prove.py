@@ -32,17 +32,20 @@ def affected_tests(git: Git, commit: str, following: str) -> list[Path]:
     return sorted(path for name in {*added.splitlines(), *changed.splitlines()} if (path := git.tree / name).is_file())
 
 
-def hash_sources(git: Git, commit: str) -> str:
+def hash_sources(git: Git) -> str:
     """Is the same for commits that differ only in their tests and messages."""
-    entries = [entry for entry in git("ls-tree", commit, ".", "llvm/").splitlines()
+    entries = [entry for entry in git("ls-tree", "HEAD", ".", "llvm/").splitlines()
                if not entry.endswith("\tllvm/test")]
     return hashlib.sha256("\n".join(entries).encode()).hexdigest()[:16]
 
 
 def get_llc(llvm: build.Build, keep: Path | None) -> Path:
     """Builds llc from the commit that is checked out, unless `keep` has it."""
-    folder = keep / llvm.folder.name / hash_sources(Git(llvm.tree), "HEAD") if keep else llvm.folder / "bin"
-    if not keep or not (folder / "llc").exists():
+    if not keep:
+        llvm.make(["llc"])
+        return llvm.folder.resolve() / "bin/llc"
+    folder = keep / llvm.folder.name / hash_sources(Git(llvm.tree))
+    if not (folder / "llc").exists():
         llvm.make(["llc"])
         llvm.export("llc", folder)
     return folder.resolve() / "llc"
@@ -82,7 +85,7 @@ def main() -> int:
     with cache.open_workspace(args.source) as workspace:
         llvm = build.prepare(workspace, args)
         git = series.open_clean(workspace.tree)
-        list_commits(git, args.range)
+        list_commits(git, args.range)  # reports a bad range before the long build
         # The series changes what llc does, and no other program.
         llvm.make(lit.programs("all" if args.all else "upstream"))
 
