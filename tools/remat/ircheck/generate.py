@@ -201,7 +201,9 @@ class Generator(Statements):
         self.signature = ", ".join(self.parameters())
         has_offsets = rng.random() < 0.4
         self.body(size, returned, has_offsets)
-        budget = self.budget(has_offsets) if has_offsets or rng.random() < 2 / 3 else ""
+        # Without a small budget, offsets may stand in the way of a wave.
+        few_vgprs = has_offsets and rng.random() < 0.75
+        budget = self.budget(few_vgprs) if few_vgprs or rng.random() < 2 / 3 else ""
         inputs = NO_INPUTS if rng.random() < 0.6 else ""
         return "\n".join([
             f'target triple = "amdgcn-amd-{"amdpal" if self.is_pal else "amdhsa"}"',

@@ -57,6 +57,8 @@ def make_case(options: argparse.Namespace, index: int) -> Case:
     arguments = [*rng.choice(MODES).split(), "-verify-machineinstrs", "-amdgpu-verify-lanes", *options.flags]
     if strategy := rng.choice(STRATEGIES):
         arguments.append(f"-amdgpu-sched-strategy={strategy}")
+    if rng.random() < 0.5:
+        arguments.append("-amdgpu-recompute-wave-cost=50")
     debug = rng.random() < 0.25
     if options.unusual:
         arguments += rng.sample(UNUSUAL_OPTIONS, 2)

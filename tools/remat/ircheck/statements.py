@@ -113,14 +113,16 @@ class Statements(Builder):
         for _ in range(rng.randint(6, 30)):
             base, roll = rng.choice(family[:4] if rng.random() < 0.7 else family), rng.random()
             other = rng.choice((str(rng.randrange(1, 300)), self.take(1, True).name, rng.choice(family).name))
-            if roll < 0.25:
+            if roll < 0.1:
+                value = self.tile_row(base)
+            elif roll < 0.3:
                 wide = self.let(f"{rng.choice(('zext', 'sext'))} {base} to i64")
                 if rng.random() < 0.5:
                     wide = self.let(f"mul i64 {wide}, {rng.choice((8, 72, 1000))}")
                 wide = self.let(f"{rng.choice(('add', 'sub'))} {self.cast(self.take(2, True), 'i64')}, {wide}")
                 value = self.keep(self.let(f"bitcast i64 {wide} to {vector(2)}"), 2, False)
             else:
-                if roll < 0.35:
+                if roll < 0.4:
                     text = f"select i1 {self.let(f'icmp ult {base}, {other}')}, {base}, {rng.choice(family)}"
                 elif roll < 0.5:
                     text = f"{rng.choice(('shl', 'lshr', 'ashr'))} {base}, {rng.randrange(1, 8)}"
@@ -129,6 +131,18 @@ class Statements(Builder):
                 family.append(value := self.keep(self.let(text), 1, False))
             if rng.random() < 0.8:
                 self.do(f'call void asm sideeffect "; pin $0", "v"({value})')
+
+    def tile_row(self, row: Value) -> Value:
+        """Computes an offset in 64 bits and returns its low half. Whether the high one is read is left to chance."""
+        rng = self.rng
+        wide = self.let(f"{rng.choice(('zext', 'sext'))} {row} to i64")
+        wide = self.let(f"mul {self.cast(self.take(2, True), 'i64')}, {wide}")
+        for _ in range(rng.randint(1, 2)):
+            wide = self.let(f"add {self.cast(self.take(2), 'i64')}, {wide}")
+        if rng.random() < 0.3:
+            wide = self.let(f"ashr i64 {self.let(f'shl i64 {wide}, 32')}, 31")
+        self.keep(self.let(f"bitcast i64 {wide} to {vector(2)}"), 2, False)
+        return Value(self.let(f"trunc i64 {wide} to i32"), 1, False)
 
     def strides(self) -> None:
         """Derives many uniform values from a few, with operations that write and read SCC."""

@@ -10,11 +10,11 @@
 /// An expression is a set of pure instructions, its steps, that compute a value
 /// again at a later point. What they read and do not compute are its roots.
 ///
-///   %1 = V_LSHLREV_B32 2, %0
-///   %2 = V_ADD_U32 64, %1           ...
-///   ...                             %3 = V_LSHLREV_B32 2, %0
-///                             =>    %4 = V_ADD_U32 64, %3
-///   USE %2                          USE %4
+///   %1 = S_LOAD_DWORDX2 %0, 0
+///   %2 = S_LOAD_DWORDX8 %1, 0       ...
+///   ...                             %3 = S_LOAD_DWORDX2 %0, 0
+///                             =>    %4 = S_LOAD_DWORD %3, 20
+///   USE %2.sub5                     USE %4
 ///
 /// Here there are two steps, and the root is %0.
 ///
@@ -41,25 +41,50 @@ class MachineLoopInfo;
 class SIInstrInfo;
 class SIRegisterInfo;
 
+/// A function, and what is known about it.
+struct GCNRecomputeContext {
+  MachineFunction &MF;
+  MachineRegisterInfo &MRI;
+  const SIInstrInfo &TII;
+  const SIRegisterInfo &TRI;
+  LiveIntervals &LIS;
+  const MachineLoopInfo &Loops;
+  const MachineDominatorTree &DT;
+
+  /// Return the lanes that the virtual register operand \p MO names.
+  LaneBitmask getLanes(const MachineOperand &MO) const;
+  LiveRange &getSCCRange() const;
+};
+
 class GCNExpression {
 public:
-  /// Says whether a root that is not live is better kept alive than recomputed.
-  using RootPredicate = function_ref<bool(const MachineOperand &)>;
+  /// The choices that are up to the caller.
+  struct Policy {
+    /// May this instruction be a step?
+    function_ref<bool(const MachineInstr &)> Allows;
+    /// Is this root, which is not live, better kept alive than recomputed?
+    function_ref<bool(const MachineOperand &)> IsWorthKeeping;
+  };
+
+  using RegisterSet = SmallSetVector<Register, 8>;
 
 private:
-  LiveIntervals *LIS;
-  const MachineDominatorTree *DT;
-  const MachineLoopInfo *Loops;
-  /// Only valid within addRead.
-  RootPredicate IsWorthKeeping;
+  /// How much of a value has to be right.
+  struct Demand {
+    /// The bits of a mask for the threads that are not active.
+    bool AllBits = true;
+    /// The second dword of a pair.
+    bool HighHalf = true;
+  };
+
+  const GCNRecomputeContext *C;
   MachineBasicBlock *MBB;
   MachineBasicBlock::iterator Pos;
-  MachineRegisterInfo *MRI;
-  const SIInstrInfo *TII;
   /// What is live here is live above Pos.
   SlotIndex Idx;
+  /// Only valid within addRead.
+  Policy Choices;
 
-  /// Each comes after those that it reads.
   SmallSetVector<const MachineInstr *, 4> Steps;
   /// The operands of steps that read other steps.
   SmallVector<const MachineOperand *, 4> Links;
@@ -68,38 +93,42 @@ private:
   SmallVector<MachineOperand *, 2> Reads;
   /// The steps whose masks are right only for the active threads.
   SmallPtrSet<const MachineInstr *, 2> Partial;
+  /// The steps of whose result only the first dword is right.
+  SmallPtrSet<const MachineInstr *, 2> LowOnly;
 
   bool dominates(SlotIndex A, SlotIndex B) const;
+  bool allRanges(const MachineOperand &MO,
+                 function_ref<bool(const LiveRange &, LaneBitmask)> Pred) const;
   bool isLive(const MachineOperand &MO) const;
   bool canExtend(const MachineOperand &MO) const;
-  bool conflicts(const MachineInstr &MI) const;
   bool addSCCDef(const MachineInstr &MI, unsigned Depth);
-  bool addStep(const MachineInstr &MI, bool NeedsAllBits, unsigned Depth);
-  bool addDefsOf(const MachineOperand &MO, bool NeedsAllBits, unsigned Depth);
-  bool addOperand(const MachineOperand &MO, bool NeedsAllBits, unsigned Depth);
+  bool addStep(const MachineInstr &MI, Demand Need, unsigned Depth);
+  bool addDefsOf(const MachineOperand &MO, Demand Need, unsigned Depth);
+  bool addOperand(const MachineOperand &MO, Demand Need, unsigned Depth);
   unsigned getCommonSubReg(Register Reg) const;
+  SmallVector<Register, 2> narrow(Register Reg) const;
 
 public:
   /// Return true if \p MI gives each active thread a result that depends only
   /// on that thread's view of its explicit operands, and on SCC.
   static bool isStep(const MachineInstr &MI);
 
-  static LiveRange &getSCCRange(const MachineFunction &MF, LiveIntervals &LIS);
+  /// Return true if the step \p MI is repeated as a scalar load.
+  static bool isLoad(const MachineInstr &MI);
 
-  /// Erase \p MI, which reads SCC and writes nothing. Add the def of SCC to
-  /// \p Dead if that leaves it without a reader.
-  static void eraseSCCReader(MachineInstr &MI, LiveIntervals &LIS,
-                             SmallVectorImpl<MachineInstr *> &Dead);
+  /// Return true if \p MI yields the address of a symbol.
+  static bool isPCRelative(const MachineInstr &MI);
 
-  /// Make an empty expression that is to be inserted before \p Pos.
-  GCNExpression(MachineBasicBlock &MBB, MachineBasicBlock::iterator Pos,
-                LiveIntervals &LIS, const MachineDominatorTree &DT,
-                const MachineLoopInfo &Loops);
+  /// Make an empty expression that is to be inserted before \p Pos, at \p Idx.
+  GCNExpression(const GCNRecomputeContext &C, MachineBasicBlock &MBB,
+                MachineBasicBlock::iterator Pos, SlotIndex Idx)
+      : C(&C), MBB(&MBB), Pos(Pos), Idx(Idx) {}
 
   /// Add the steps for the value that \p Read reads, at or below the insertion
   /// point. If this fails, the expression must be discarded.
-  bool addRead(MachineOperand &Read, RootPredicate Predicate);
+  bool addRead(MachineOperand &Read, Policy P);
 
+  /// Each comes after those that it reads.
   ArrayRef<const MachineInstr *> getSteps() const {
     return Steps.getArrayRef();
   }
@@ -108,9 +137,10 @@ public:
   /// Return true if the result may be right only for the threads active here.
   bool dependsOnExec() const { return !Partial.empty(); }
 
-  /// Insert and index the steps, and give their results to the reads. Return
-  /// the new registers. Of the live ranges, only that of SCC is updated.
-  SmallVector<Register, 4> emit();
+  /// Insert and index the steps, and give their results to the reads. Collect
+  /// the new registers, and the roots that must live longer. Of the live
+  /// ranges, only that of SCC is updated.
+  void emit(RegisterSet &NewRegs, RegisterSet &Roots);
 };
 
 } // namespace llvm

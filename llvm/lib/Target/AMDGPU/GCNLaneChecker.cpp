@@ -81,6 +81,8 @@ class Checker {
   DenseSet<
       std::tuple<const MachineBasicBlock *, GCNLaneTermRef, GCNLaneTermRef>>
       Seen;
+  /// Whether a new instruction may have borrowed the result of an old one.
+  bool AllowsBorrowing = false;
 
   void runBlock(Side &S, const MachineBasicBlock &MBB,
                 function_ref<void(const GCNLaneEffect &, const State &)> Visit);
@@ -236,7 +238,9 @@ GCNLaneTermRef Checker::atEntry(GCNLaneTermRef T) {
 bool Checker::passUp(Goal G) {
   // A value from above this block needs none of its results. One can stand in
   // for an undefined operand, and would make the term grow around a loop.
-  G.Found = leaveBlock(After, G.Found, !G.Expected->isVariable());
+  G.Found = leaveBlock(After, G.Found,
+                       !G.Expected->isVariable() ||
+                           (AllowsBorrowing && G.Found->Depth <= MaxDepth / 2));
   G.Expected = leaveBlock(Before, G.Expected, /*Recompute=*/true);
   if (std::max(G.Expected->Depth, G.Found->Depth) > MaxDepth)
     return false;
@@ -306,6 +310,12 @@ void Checker::run() {
       Goal G = Worklist.pop_back_val();
       if (reduce(G))
         continue;
+      // Try again in the slower way, which few functions need.
+      if (!std::exchange(AllowsBorrowing, true)) {
+        Seen.clear();
+        Worklist.assign(1, R.Initial);
+        continue;
+      }
       std::string Problem;
       raw_string_ostream(Problem)
           << "operand " << R.OpNo << ", lane " << R.Half / 2

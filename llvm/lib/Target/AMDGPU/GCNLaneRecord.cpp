@@ -359,6 +359,16 @@ static bool isMove(const MachineInstr &MI) {
   }
 }
 
+/// Return true if \p MI adds a pair to a product or to a shifted pair, and the
+/// sum wraps around.
+static bool isWideSum(const MachineInstr &MI, const SIInstrInfo &TII) {
+  StringRef Name = TII.getName(MI.getOpcode());
+  return (Name.starts_with("V_MAD_U64_U32") ||
+          Name.starts_with("V_MAD_I64_I32") ||
+          Name.starts_with("V_LSHL_ADD_U64")) &&
+         !TII.hasModifiersSet(MI, AMDGPU::OpName::clamp);
+}
+
 /// Return a formula for the \p Size halves of operand \p OpNo, or nothing.
 Halves Describer::evaluate(const MachineInstr &MI, unsigned OpNo,
                            unsigned Size) const {
@@ -394,6 +404,15 @@ Halves Describer::evaluate(const MachineInstr &MI, unsigned OpNo,
   Halves Value;
   for (unsigned Half : seq(Size))
     Value.push_back(Terms.get(Term::Operation, Desc.Opcode, Half, OpNo, Args));
+
+  // No carry runs downwards.
+  if (OpNo == 0 && isWideSum(MI, TII)) {
+    Args.clear();
+    for (const MachineOperand &MO : MI.explicit_uses())
+      append_range(Args, ArrayRef<GCNLaneTermRef>(read(MO)).take_front(2));
+    for (unsigned Half : {0, 1})
+      Value[Half] = Terms.get(Term::Operation, Desc.Opcode, Half, OpNo, Args);
+  }
   return Value;
 }
 

@@ -40,6 +40,10 @@ static bool isEntryValue(MCRegister Reg, const MachineInstr &MI) {
                  });
 }
 
+static const TargetRegisterClass *getClass(unsigned Dwords) {
+  return Dwords == 1 ? &AMDGPU::SGPR_32RegClass : &AMDGPU::SGPR_64RegClass;
+}
+
 bool llvm::copiesPreloadedArg(const MachineInstr &MI) {
   const MachineFunction &MF = *MI.getMF();
   const SIMachineFunctionInfo &Info = *MF.getInfo<SIMachineFunctionInfo>();
@@ -55,7 +59,7 @@ bool llvm::copiesPreloadedArg(const MachineInstr &MI) {
   unsigned NumPreloaded = Info.getNumKernargPreloadedSGPRs();
   return Dwords && Dwords <= NumPreloaded &&
          getDword(Src, MF) <= NumPreloaded - Dwords && Dst.isVirtual() &&
-         SIRegisterInfo::isSGPRClass(MF.getRegInfo().getRegClass(Dst)) &&
+         MF.getRegInfo().getRegClass(Dst)->hasSubClassEq(getClass(Dwords)) &&
          isEntryValue(Src, MI);
 }
 
@@ -95,10 +99,9 @@ static Register getSegmentAddress(MachineBasicBlock &Entry,
   return Reg;
 }
 
-MachineInstr &llvm::buildPreloadedArgLoad(MachineInstr &Copy,
+MachineInstr *llvm::buildPreloadedArgLoad(MachineFunction &MF,
+                                          const MachineInstr &Copy,
                                           LiveIntervals &LIS) {
-  MachineBasicBlock &Entry = *Copy.getParent();
-  MachineFunction &MF = *Entry.getParent();
   const SIInstrInfo &TII = *MF.getSubtarget<GCNSubtarget>().getInstrInfo();
   Register Src = Copy.getOperand(1).getReg();
   unsigned Dwords = AMDGPU::SGPR_32RegClass.contains(Src) ? 1 : 2;
@@ -112,12 +115,12 @@ MachineInstr &llvm::buildPreloadedArgLoad(MachineInstr &Copy,
                     : TII.needsConstrainedOpcode(MMO, Dwords)
                         ? AMDGPU::S_LOAD_DWORDX2_IMM_ec
                         : AMDGPU::S_LOAD_DWORDX2_IMM;
-  Register Address = getSegmentAddress(Entry, LIS);
-  return *BuildMI(Entry, std::next(MachineBasicBlock::iterator(Copy)),
-                  Copy.getDebugLoc(), TII.get(Opcode),
-                  Copy.getOperand(0).getReg())
-              .addReg(Address)
-              .addImm(Offset)
-              .addImm(/*cpol=*/0)
-              .addMemOperand(MMO);
+  Register Dst = Copy.getOperand(0).getReg();
+  MF.getRegInfo().setRegClass(Dst, getClass(Dwords));
+  Register Address = getSegmentAddress(MF.front(), LIS);
+  return BuildMI(MF, Copy.getDebugLoc(), TII.get(Opcode), Dst)
+      .addReg(Address)
+      .addImm(Offset)
+      .addImm(/*cpol=*/0)
+      .addMemOperand(MMO);
 }

@@ -18,15 +18,17 @@
 namespace llvm {
 
 class LiveIntervals;
+class MachineFunction;
 class MachineInstr;
 
 /// Return true if \p MI copies a preloaded argument to a virtual register.
 bool copiesPreloadedArg(const MachineInstr &MI);
 
-/// Insert a load of what that \p Copy reads, into the same register, right
-/// below it. It is only a pattern for rematerialization: it gets no slot index,
-/// and the live interval of its address may not reach it.
-MachineInstr &buildPreloadedArgLoad(MachineInstr &Copy, LiveIntervals &LIS);
+/// Return a load of what that \p Copy reads, into the same register. It is not
+/// inserted, and the live interval of its address may end in the entry block.
+MachineInstr *buildPreloadedArgLoad(MachineFunction &MF,
+                                    const MachineInstr &Copy,
+                                    LiveIntervals &LIS);
 
 } // namespace llvm
 

@@ -7,28 +7,25 @@
 //===----------------------------------------------------------------------===//
 
 #include "GCNRegExcess.h"
-#include "GCNSubtarget.h"
 #include "MCTargetDesc/AMDGPUMCTargetDesc.h"
-#include "llvm/CodeGen/LiveIntervals.h"
-#include "llvm/CodeGen/MachineRegisterInfo.h"
 
 using namespace llvm;
 
-static void forEachRange(const LiveInterval &LI, const MachineRegisterInfo &MRI,
-                         function_ref<void(const LiveRange &, int Dwords)> Fn) {
-  auto Dwords = [](LaneBitmask Lanes) {
-    return static_cast<int>(SIRegisterInfo::getNumCoveredRegs(Lanes));
-  };
+static void
+forEachSegment(const LiveInterval &LI, const MachineRegisterInfo &MRI,
+               function_ref<void(const LiveRange::Segment &, LaneBitmask)> Fn) {
   if (!LI.hasSubRanges())
-    Fn(LI, Dwords(MRI.getMaxLaneMaskForVReg(LI.reg())));
+    for (const LiveRange::Segment &Seg : LI)
+      Fn(Seg, MRI.getMaxLaneMaskForVReg(LI.reg()));
   for (const LiveInterval::SubRange &SR : LI.subranges())
-    Fn(SR, Dwords(SR.LaneMask));
+    for (const LiveRange::Segment &Seg : SR)
+      Fn(Seg, SR.LaneMask);
 }
 
 /// Return the number of registers for values, less those that \p Mask clobbers.
 int GCNRegExcess::countRegs(const uint32_t *Mask) const {
   const TargetRegisterClass &RC =
-      Bank == Scalar ? AMDGPU::SGPR_32RegClass : AMDGPU::AV_32RegClass;
+      isScalar() ? AMDGPU::SGPR_32RegClass : AMDGPU::AV_32RegClass;
   return static_cast<int>(count_if(RC, [&](MCPhysReg Reg) {
     return !MRI.isReserved(Reg) &&
            !(Mask && MachineOperand::clobbersPhysReg(Mask, Reg));
@@ -36,96 +33,106 @@ int GCNRegExcess::countRegs(const uint32_t *Mask) const {
 }
 
 bool GCNRegExcess::counts(Register Reg) const {
-  return SIRegisterInfo::isSGPRClass(MRI.getRegClass(Reg)) == (Bank == Scalar);
+  return SIRegisterInfo::isSGPRClass(MRI.getRegClass(Reg)) == isScalar();
 }
 
 GCNRegExcess::GCNRegExcess(const MachineFunction &MF, const LiveIntervals &LIS,
                            BankKind Bank)
     : MRI(MF.getRegInfo()), Bank(Bank) {
-  // Where the number of live dwords changes, and by how much.
-  SmallVector<std::pair<SlotIndex, int>, 0> Changes;
-  int Total = 0;
+  // Where lanes come to life or die. A GCNRPTracker would give the same
+  // pressure, but needs the set of live registers for each block.
+  struct Change {
+    SlotIndex Idx;
+    Register Reg;
+    LaneBitmask Lanes;
+  };
+  SmallVector<Change, 0> Changes;
   for (unsigned I : seq(MRI.getNumVirtRegs())) {
     Register Reg = Register::index2VirtReg(I);
-    if (!LIS.hasInterval(Reg) || LIS.getInterval(Reg).empty() || !counts(Reg))
-      continue;
-    forEachRange(LIS.getInterval(Reg), MRI,
-                 [&](const LiveRange &LR, int Dwords) {
-                   Total += Dwords;
-                   for (const LiveRange::Segment &Seg : LR) {
-                     Changes.emplace_back(Seg.start, Dwords);
-                     Changes.emplace_back(Seg.end, -Dwords);
-                   }
-                 });
+    if (LIS.hasInterval(Reg) && !LIS.getInterval(Reg).empty() && counts(Reg))
+      forEachSegment(LIS.getInterval(Reg), MRI,
+                     [&](const LiveRange::Segment &Seg, LaneBitmask Lanes) {
+                       Changes.append(
+                           {{Seg.start, Reg, Lanes}, {Seg.end, Reg, Lanes}});
+                     });
   }
-  // SGPR tuples are aligned and ranges overlap unevenly, so a function that
-  // does not fit spills well below the number of registers.
-  Available = countRegs();
-  Slack = Bank == Scalar ? Available / 5 : 0;
-  int Limit = Available - Slack;
-  if (Total <= Available && LIS.getRegMaskSlots().empty())
-    return;
-  sort(Changes, less_first());
+  sort(Changes, [](const Change &A, const Change &B) { return A.Idx < B.Idx; });
 
-  SmallVector<int, 0> Excesses;
-  int Live = 0;
-  const auto *Change = Changes.begin();
-  auto AdvanceTo = [&](SlotIndex Idx) {
-    for (; Change != Changes.end() && Change->first <= Idx; ++Change)
-      Live += Change->second;
-  };
+  const int Available = countRegs();
+  int Worst = 0;
+  GCNRegPressure RP;
+  SmallVector<LaneBitmask, 0> LiveLanes(MRI.getNumVirtRegs());
+  const Change *Next = Changes.begin();
   for (const MachineBasicBlock &MBB : MF) {
-    int Covered = InstrsPerPeak;
     for (const MachineInstr &MI :
          instructionsWithoutDebug(MBB.begin(), MBB.end())) {
       SlotIndex Idx = LIS.getInstructionIndex(MI).getRegSlot();
-      AdvanceTo(Idx);
-      int Excess = Live - Limit;
+      for (; Next != Changes.end() && Next->Idx <= Idx; ++Next) {
+        LaneBitmask &Lanes = LiveLanes[Next->Reg.virtRegIndex()];
+        LaneBitmask Old = Lanes;
+        Lanes = (Old | Next->Lanes) & ~(Old & Next->Lanes);
+        RP.inc(Next->Reg, Old, Lanes, MRI);
+      }
+      MaxPressure = max(MaxPressure, RP);
+
+      int Usable = Available;
       if (MI.isCall())
         for (const MachineOperand &MO : MI.operands())
           if (MO.isRegMask())
-            Excess = Live - countRegs(MO.getRegMask()) + Slack;
-
-      ++Covered;
-      if (Excess <= 0)
-        continue;
-      if (Covered > InstrsPerPeak) {
-        Peaks.push_back({Idx, &MBB});
-        Excesses.push_back(Excess);
-        Covered = 1;
-      } else if (Excess > Excesses.back()) {
-        Peaks.back() = {Idx, &MBB};
-        Excesses.back() = Excess;
-      }
+            Usable = countRegs(MO.getRegMask());
+      unsigned Live =
+          isScalar() ? RP.getSGPRNum() : RP.getArchVGPRNum() + RP.getAGPRNum();
+      Points.push_back({&MBB, Idx, static_cast<int>(Live) - Usable});
+      Worst = std::max(Worst, Points.back().Excess);
     }
   }
 
   // Leave a function alone if it may well fit.
-  if (none_of(Excesses, [&](int Excess) { return Excess > Slack; })) {
-    Peaks.clear();
-    return;
+  // Few vector registers need alignment, so their slack grows with the excess.
+  if (Worst > 0)
+    findPeaks(isScalar() ? MaxSlack : std::min(Worst, MaxSlack));
+}
+
+void GCNRegExcess::setLimit(int Limit) {
+  Peaks.clear();
+  Tree.clear();
+  findPeaks(countRegs() - Limit);
+}
+
+/// Find the places at which fewer than \p Slack registers are free.
+void GCNRegExcess::findPeaks(int Slack) {
+  SmallVector<int, 0> Excesses;
+  const Point *First = nullptr;
+  for (const Point &P : Points) {
+    int Excess = P.Excess + Slack;
+    if (Excess <= 0)
+      continue;
+    if (!First || First->MBB != P.MBB || &P - First >= InstrsPerPeak) {
+      First = &P;
+      Peaks.push_back(P.Idx);
+      Excesses.push_back(Excess);
+    } else if (Excess > Excesses.back()) {
+      Peaks.back() = P.Idx;
+      Excesses.back() = Excess;
+    }
   }
   Tree.resize(2 * PowerOf2Ceil(Peaks.size()));
-  for (auto [P, Excess] : zip_equal(Peaks, Excesses))
-    addBelow(1, Peaks, P, Excess);
+  for (auto [Peak, Excess] : zip_equal(Peaks, Excesses))
+    addBelow(1, Peaks, Peak, Excess);
 }
 
-ArrayRef<GCNRegExcess::Peak> GCNRegExcess::getPeaksIn(SlotIndex Start,
-                                                      SlotIndex End) const {
-  auto FirstFrom = [&](SlotIndex Idx) {
-    return partition_point(Peaks, [&](const Peak &P) { return P.Idx < Idx; });
-  };
-  return {FirstFrom(Start), FirstFrom(End)};
+ArrayRef<SlotIndex> GCNRegExcess::getPeaksIn(SlotIndex Start,
+                                             SlotIndex End) const {
+  return {lower_bound(Peaks, Start), lower_bound(Peaks, End)};
 }
 
-static bool overlap(ArrayRef<GCNRegExcess::Peak> A,
-                    ArrayRef<GCNRegExcess::Peak> B) {
+static bool overlap(ArrayRef<SlotIndex> A, ArrayRef<SlotIndex> B) {
   return std::max(A.begin(), B.begin()) < std::min(A.end(), B.end());
 }
 
 /// Add \p Dwords to the peaks in \p Range that are \p Leaves of node \p N.
-void GCNRegExcess::addBelow(unsigned N, ArrayRef<Peak> Leaves,
-                            ArrayRef<Peak> Range, int Dwords) {
+void GCNRegExcess::addBelow(unsigned N, ArrayRef<SlotIndex> Leaves,
+                            ArrayRef<SlotIndex> Range, int Dwords) {
   if (!overlap(Leaves, Range))
     return;
   if (Range.begin() <= Leaves.begin() && Leaves.end() <= Range.end()) {
@@ -143,16 +150,18 @@ void GCNRegExcess::addBelow(unsigned N, ArrayRef<Peak> Leaves,
 void GCNRegExcess::add(const LiveInterval &LI, int Sign) {
   if (!counts(LI.reg()))
     return;
-  forEachRange(LI, MRI, [&](const LiveRange &LR, int Dwords) {
-    for (const LiveRange::Segment &Seg : LR)
-      addBelow(1, Peaks, getPeaksIn(Seg.start, Seg.end), Sign * Dwords);
-  });
+  forEachSegment(
+      LI, MRI, [&](const LiveRange::Segment &Seg, LaneBitmask Lanes) {
+        addBelow(
+            1, Peaks, getPeaksIn(Seg.start, Seg.end),
+            Sign * static_cast<int>(SIRegisterInfo::getNumCoveredRegs(Lanes)));
+      });
 }
 
 /// \p Above is what the ancestors of node \p N add to the excess.
-bool GCNRegExcess::anyShortageBelow(
-    unsigned N, ArrayRef<Peak> Leaves, ArrayRef<Peak> Range, int Above,
-    function_ref<bool(const Peak &)> Pred) const {
+bool GCNRegExcess::anyShortageBelow(unsigned N, ArrayRef<SlotIndex> Leaves,
+                                    ArrayRef<SlotIndex> Range, int Above,
+                                    function_ref<bool(SlotIndex)> Pred) const {
   if (!overlap(Leaves, Range) || Above + Tree[N].Worst <= 0)
     return false;
   if (Leaves.size() == 1)
@@ -165,13 +174,17 @@ bool GCNRegExcess::anyShortageBelow(
 }
 
 bool GCNRegExcess::anyShortage(const LiveInterval &LI,
-                               function_ref<bool(const Peak &)> Pred) const {
+                               function_ref<bool(SlotIndex)> Pred) const {
   return any_of(LI, [&](const LiveRange::Segment &Seg) {
     return anyShortageBelow(1, Peaks, getPeaksIn(Seg.start, Seg.end), 0, Pred);
   });
 }
 
+bool GCNRegExcess::anyShortage(const LiveInterval &LI) const {
+  return anyShortage(LI, [](SlotIndex) { return true; });
+}
+
 bool GCNRegExcess::anyShortage(SlotIndex Start, SlotIndex End) const {
   return anyShortageBelow(1, Peaks, getPeaksIn(Start, End), 0,
-                          [](const Peak &) { return true; });
+                          [](SlotIndex) { return true; });
 }

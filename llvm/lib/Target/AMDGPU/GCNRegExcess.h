@@ -15,11 +15,9 @@
 #ifndef LLVM_LIB_TARGET_AMDGPU_GCNREGEXCESS_H
 #define LLVM_LIB_TARGET_AMDGPU_GCNREGEXCESS_H
 
-#include "llvm/CodeGen/LiveInterval.h"
+#include "GCNRegPressure.h"
 
 namespace llvm {
-
-class LiveIntervals;
 
 class GCNRegExcess {
 public:
@@ -29,30 +27,27 @@ public:
   /// The number of instructions that share a peak.
   static constexpr int InstrsPerPeak = 16;
 
-  struct Peak {
-    SlotIndex Idx;
-    const MachineBasicBlock *MBB;
-  };
+  /// Free registers do not lie side by side. So the allocator may need as many
+  /// more as the widest scalar load writes, or a common matrix instruction.
+  static constexpr int MaxSlack = 16;
 
   /// Nearby instructions are represented by the worst of them.
   GCNRegExcess(const MachineFunction &MF, const LiveIntervals &LIS,
                BankKind Bank);
 
+  /// Return true if the function fitted to begin with.
   bool empty() const { return Peaks.empty(); }
+
+  bool isScalar() const { return Bank == Scalar; }
 
   /// Return true if \p Reg is in the bank. Others are ignored.
   bool counts(Register Reg) const;
 
-  /// The number of registers that can hold values.
-  int getAvailable() const { return Available; }
-
-  /// How many of them must be free for there to be no shortage.
-  int getSlack() const { return Slack; }
-
   /// Return true if \p Pred holds for a peak at which \p LI is live, and
   /// registers are still short.
   bool anyShortage(const LiveInterval &LI,
-                   function_ref<bool(const Peak &)> Pred) const;
+                   function_ref<bool(SlotIndex)> Pred) const;
+  bool anyShortage(const LiveInterval &LI) const;
 
   /// Return true if registers are still short from \p Start up to \p End.
   bool anyShortage(SlotIndex Start, SlotIndex End) const;
@@ -61,7 +56,26 @@ public:
   void add(const LiveInterval &LI) { add(LI, 1); }
   void remove(const LiveInterval &LI) { add(LI, -1); }
 
+  /// Account for \p Dwords that are live throughout.
+  void addEverywhere(int Dwords) { addBelow(1, Peaks, Peaks, Dwords); }
+
+  /// The highest pressure of this bank, as it was at the start.
+  const GCNRegPressure &getMaxPressure() const { return MaxPressure; }
+
+  /// The most registers that are short at any one place.
+  int getWorst() const { return empty() ? 0 : Tree[1].Worst; }
+
+  /// Start over, with a shortage wherever more than \p Limit were live.
+  void setLimit(int Limit);
+
 private:
+  /// An instruction, and by how many dwords it exceeds the registers.
+  struct Point {
+    const MachineBasicBlock *MBB;
+    SlotIndex Idx;
+    int Excess;
+  };
+
   /// The excess at a peak, the dwords that have to be spilled there, is the sum
   /// of Added on the way to its leaf. It can drop below zero.
   struct Node {
@@ -70,19 +84,22 @@ private:
     int Worst = 0;
   };
 
-  ArrayRef<Peak> getPeaksIn(SlotIndex Start, SlotIndex End) const;
   int countRegs(const uint32_t *Mask = nullptr) const;
+  void findPeaks(int Slack);
+  ArrayRef<SlotIndex> getPeaksIn(SlotIndex Start, SlotIndex End) const;
   void add(const LiveInterval &LI, int Sign);
-  void addBelow(unsigned N, ArrayRef<Peak> Leaves, ArrayRef<Peak> Range,
-                int Dwords);
-  bool anyShortageBelow(unsigned N, ArrayRef<Peak> Leaves, ArrayRef<Peak> Range,
-                        int Above, function_ref<bool(const Peak &)> Pred) const;
+  void addBelow(unsigned N, ArrayRef<SlotIndex> Leaves,
+                ArrayRef<SlotIndex> Range, int Dwords);
+  bool anyShortageBelow(unsigned N, ArrayRef<SlotIndex> Leaves,
+                        ArrayRef<SlotIndex> Range, int Above,
+                        function_ref<bool(SlotIndex)> Pred) const;
 
   const MachineRegisterInfo &MRI;
   BankKind Bank;
-  int Available, Slack;
-  /// In the order of the function.
-  SmallVector<Peak, 0> Peaks;
+  GCNRegPressure MaxPressure;
+  /// Both are in the order of the function.
+  SmallVector<Point, 0> Points;
+  SmallVector<SlotIndex, 0> Peaks;
   /// A segment tree over Peaks, since most intervals of a long function span
   /// most of them. Node 1 is the root, and N has the children 2N and 2N + 1.
   SmallVector<Node, 0> Tree;

@@ -1,7 +1,7 @@
 ; RUN: llc -mtriple=amdgpu9.42-amd-amdhsa -verify-machineinstrs < %s | FileCheck --check-prefixes=CHECK,SHARED %s
 ; RUN: llc -mtriple=amdgpu12.01-amd-amdhsa -verify-machineinstrs < %s | FileCheck --check-prefixes=CHECK,APART %s
 
-; Loads that cost more than their latency in the scheduling model says.
+; Loads that cost more than their own latency.
 
 ; The loop reads more arguments than fit, while an LDS read is in flight. Before
 ; gfx12, waiting for a scalar load would wait for that read too.
@@ -17,7 +17,7 @@ entry:
 
 loop:
   %i = phi i32 [ 0, %entry ], [ %next, %loop ]
-  %data = load volatile i32, ptr addrspace(3) %p
+  %data = load volatile <4 x i32>, ptr addrspace(3) %p
   call void asm sideeffect "; issued", ""()
   call void asm sideeffect "; use $0", "s"(<8 x i32> %a0)
   call void asm sideeffect "; use $0", "s"(<8 x i32> %a1)
@@ -26,7 +26,7 @@ loop:
   call void asm sideeffect "; use $0", "s"(<8 x i32> %a4)
   call void asm sideeffect "; use $0", "s"(<8 x i32> %a5)
   call void asm sideeffect "; use $0", "s"(<8 x i32> %a6)
-  call void asm sideeffect "; needed $0", "v"(i32 %data)
+  call void asm sideeffect "; needed $0", "v"(<4 x i32> %data)
   %next = add i32 %i, 1
   %more = icmp ult i32 %next, %n
   br i1 %more, label %loop, label %exit
@@ -47,8 +47,8 @@ entry:
 
 loop:
   %i = phi i32 [ 0, %entry ], [ %next, %loop ]
-  %data = load volatile i32, ptr addrspace(3) %p
-  call void asm sideeffect "; needed $0", "v"(i32 %data)
+  %data = load volatile <4 x i32>, ptr addrspace(3) %p
+  call void asm sideeffect "; needed $0", "v"(<4 x i32> %data)
   call void asm sideeffect "; use $0", "s"(<8 x i32> %a0)
   call void asm sideeffect "; use $0", "s"(<8 x i32> %a1)
   call void asm sideeffect "; use $0", "s"(<8 x i32> %a2)

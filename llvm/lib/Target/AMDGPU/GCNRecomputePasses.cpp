@@ -1,0 +1,170 @@
+//===----------------------------------------------------------------------===//
+//
+// Part of the LLVM Project, under the Apache License v2.0 with LLVM Exceptions.
+// See https://llvm.org/LICENSE.txt for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "GCNRecomputePasses.h"
+#include "GCNGainWave.h"
+#include "GCNRecomputer.h"
+#include "GCNRegExcess.h"
+#include "GCNStartLoadsEarly.h"
+#include "llvm/CodeGen/MachineDominators.h"
+#include "llvm/CodeGen/MachineFunctionPass.h"
+#include "llvm/CodeGen/MachineLoopInfo.h"
+#include "llvm/InitializePasses.h"
+#include "llvm/Support/CommandLine.h"
+
+using namespace llvm;
+
+static cl::opt<bool> EnableLoads(
+    "amdgpu-reload-invariants",
+    cl::desc("Load invariant data again near its uses instead of spilling it"),
+    cl::init(true), cl::Hidden);
+
+static cl::opt<bool> EnableArithmetic(
+    "amdgpu-recompute",
+    cl::desc("Compute values again near their uses instead of spilling them"),
+    cl::init(true), cl::Hidden);
+
+static bool recomputeScalars(const GCNRecomputeContext &C) {
+  if (!EnableLoads && !EnableArithmetic)
+    return false;
+  GCNRegExcess Excess(C.MF, C.LIS, GCNRegExcess::Scalar);
+  if (Excess.empty())
+    return false;
+
+  GCNRecomputeOptions Options;
+  Options.Loads = EnableLoads;
+  Options.Arithmetic = EnableArithmetic;
+  Options.VGPRsFit = GCNRegExcess(C.MF, C.LIS, GCNRegExcess::Vector).empty();
+  GCNRecomputer Recomputer(C, Excess, Options);
+  if (!Recomputer.relieveShortage())
+    return false;
+  startLoadsEarly(C, Recomputer);
+  return true;
+}
+
+template <bool IsEarly>
+static bool recomputeVectors(const GCNRecomputeContext &C) {
+  if (!EnableArithmetic)
+    return false;
+  GCNRegExcess Excess(C.MF, C.LIS, GCNRegExcess::Vector);
+  if (Excess.empty())
+    return !IsEarly && tryGainWave(C, Excess);
+
+  GCNRecomputeOptions Options;
+  Options.Arithmetic = true;
+  Options.IsBeforeScheduling = IsEarly;
+  return GCNRecomputer(C, Excess, Options).relieveShortage();
+}
+
+using Transform = bool (*)(const GCNRecomputeContext &);
+
+static bool runTransform(Transform Fn, MachineFunction &MF, LiveIntervals &LIS,
+                         const MachineLoopInfo &Loops,
+                         const MachineDominatorTree &DT) {
+  const SIInstrInfo &TII = *MF.getSubtarget<GCNSubtarget>().getInstrInfo();
+  return TII.enableRematSlices() && TII.getSchedModel().hasInstrSchedModel() &&
+         Fn({MF, MF.getRegInfo(), TII, TII.getRegisterInfo(), LIS, Loops, DT});
+}
+
+static PreservedAnalyses runTransform(Transform Fn, MachineFunction &MF,
+                                      MachineFunctionAnalysisManager &MFAM) {
+  if (!runTransform(Fn, MF, MFAM.getResult<LiveIntervalsAnalysis>(MF),
+                    MFAM.getResult<MachineLoopAnalysis>(MF),
+                    MFAM.getResult<MachineDominatorTreeAnalysis>(MF)))
+    return PreservedAnalyses::all();
+  PreservedAnalyses PA = getMachineFunctionPassPreservedAnalyses();
+  PA.preserveSet<CFGAnalyses>();
+  PA.preserve<LiveIntervalsAnalysis>();
+  PA.preserve<SlotIndexesAnalysis>();
+  return PA;
+}
+
+namespace {
+
+template <Transform Fn> class LegacyPass : public MachineFunctionPass {
+public:
+  static inline char ID = 0;
+
+  LegacyPass() : MachineFunctionPass(ID) {}
+
+protected:
+  void getAnalysisUsage(AnalysisUsage &AU) const override {
+    AU.addRequired<LiveIntervalsWrapperPass>();
+    AU.addRequired<MachineLoopInfoWrapperPass>();
+    AU.addRequired<MachineDominatorTreeWrapperPass>();
+    AU.setPreservesAll();
+    MachineFunctionPass::getAnalysisUsage(AU);
+  }
+
+  bool runOnMachineFunction(MachineFunction &MF) override {
+    return !skipFunction(MF.getFunction()) &&
+           runTransform(
+               Fn, MF, getAnalysis<LiveIntervalsWrapperPass>().getLIS(),
+               getAnalysis<MachineLoopInfoWrapperPass>().getLI(),
+               getAnalysis<MachineDominatorTreeWrapperPass>().getDomTree());
+  }
+};
+
+} // end anonymous namespace
+
+PreservedAnalyses
+GCNSinkInvariantLoadsPass::run(MachineFunction &MF,
+                               MachineFunctionAnalysisManager &MFAM) {
+  return runTransform(recomputeScalars, MF, MFAM);
+}
+
+using GCNSinkInvariantLoadsLegacy = LegacyPass<recomputeScalars>;
+char &llvm::GCNSinkInvariantLoadsLegacyID = GCNSinkInvariantLoadsLegacy::ID;
+
+INITIALIZE_PASS_BEGIN(GCNSinkInvariantLoadsLegacy,
+                      "amdgpu-sink-invariant-loads",
+                      "AMDGPU Sink Invariant Loads", false, false)
+INITIALIZE_PASS_DEPENDENCY(LiveIntervalsWrapperPass)
+INITIALIZE_PASS_DEPENDENCY(MachineLoopInfoWrapperPass)
+INITIALIZE_PASS_DEPENDENCY(MachineDominatorTreeWrapperPass)
+INITIALIZE_PASS_END(GCNSinkInvariantLoadsLegacy, "amdgpu-sink-invariant-loads",
+                    "AMDGPU Sink Invariant Loads", false, false)
+
+PreservedAnalyses
+GCNRecomputeExpressionsPass::run(MachineFunction &MF,
+                                 MachineFunctionAnalysisManager &MFAM) {
+  return runTransform(recomputeVectors<false>, MF, MFAM);
+}
+
+using GCNRecomputeExpressionsLegacy = LegacyPass<recomputeVectors<false>>;
+char &llvm::GCNRecomputeExpressionsLegacyID = GCNRecomputeExpressionsLegacy::ID;
+
+INITIALIZE_PASS_BEGIN(GCNRecomputeExpressionsLegacy,
+                      "amdgpu-recompute-expressions",
+                      "AMDGPU Recompute Expressions", false, false)
+INITIALIZE_PASS_DEPENDENCY(LiveIntervalsWrapperPass)
+INITIALIZE_PASS_DEPENDENCY(MachineLoopInfoWrapperPass)
+INITIALIZE_PASS_DEPENDENCY(MachineDominatorTreeWrapperPass)
+INITIALIZE_PASS_END(GCNRecomputeExpressionsLegacy,
+                    "amdgpu-recompute-expressions",
+                    "AMDGPU Recompute Expressions", false, false)
+
+PreservedAnalyses
+GCNRecomputeExpressionsEarlyPass::run(MachineFunction &MF,
+                                      MachineFunctionAnalysisManager &MFAM) {
+  return runTransform(recomputeVectors<true>, MF, MFAM);
+}
+
+using GCNRecomputeExpressionsEarlyLegacy = LegacyPass<recomputeVectors<true>>;
+char &llvm::GCNRecomputeExpressionsEarlyLegacyID =
+    GCNRecomputeExpressionsEarlyLegacy::ID;
+
+INITIALIZE_PASS_BEGIN(GCNRecomputeExpressionsEarlyLegacy,
+                      "amdgpu-recompute-expressions-early",
+                      "AMDGPU Recompute Expressions Early", false, false)
+INITIALIZE_PASS_DEPENDENCY(LiveIntervalsWrapperPass)
+INITIALIZE_PASS_DEPENDENCY(MachineLoopInfoWrapperPass)
+INITIALIZE_PASS_DEPENDENCY(MachineDominatorTreeWrapperPass)
+INITIALIZE_PASS_END(GCNRecomputeExpressionsEarlyLegacy,
+                    "amdgpu-recompute-expressions-early",
+                    "AMDGPU Recompute Expressions Early", false, false)

@@ -1,0 +1,261 @@
+//===----------------------------------------------------------------------===//
+//
+// Part of the LLVM Project, under the Apache License v2.0 with LLVM Exceptions.
+// See https://llvm.org/LICENSE.txt for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "GCNRecomputer.h"
+#include "GCNRegExcess.h"
+#include "MCTargetDesc/AMDGPUMCTargetDesc.h"
+#include "llvm/ADT/Statistic.h"
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/CodeGen/MachineOptimizationRemarkEmitter.h"
+#include <queue>
+
+using namespace llvm;
+
+#define DEBUG_TYPE "amdgpu-recompute"
+
+STATISTIC(NumRecomputed, "Number of values recomputed at their uses");
+STATISTIC(NumSteps, "Number of instructions inserted for them");
+
+/// The allocator's remarks about rematerialization have this name too.
+static constexpr const char *RemarkName = "regalloc-remat";
+
+void GCNRecomputer::willChange(Register Reg) {
+  if (!Changing.insert(Reg))
+    return;
+  if (!Spilled.erase(Reg))
+    Excess.remove(C.LIS.getInterval(Reg));
+  for (const MachineInstr &Def : C.MRI.def_instructions(Reg))
+    if (Def.readsRegister(AMDGPU::SCC, &C.TRI))
+      SCCReaders.push_back(C.LIS.getInstructionIndex(Def));
+}
+
+bool GCNRecomputer::LRE_CanEraseVirtReg(Register Reg) {
+  willChange(Reg);
+  C.MRI.markUsesInDebugValueAsUndef(Reg);
+  return true;
+}
+
+/// Make the interval of \p Reg reach its new readers.
+void GCNRecomputer::extend(Register Reg) {
+  willChange(Reg);
+  C.MRI.clearKillFlags(Reg);
+  for (MachineOperand &Def : C.MRI.def_operands(Reg))
+    Def.setIsDead(false);
+  C.LIS.recomputeVirtRegInterval(C.LIS.getInterval(Reg));
+}
+
+/// Erase \p MI, which reads SCC and writes nothing. Add the def of SCC to
+/// \p Dead if that leaves it without a reader.
+void GCNRecomputer::eraseSCCReader(MachineInstr &MI,
+                                   SmallVectorImpl<MachineInstr *> &Dead) {
+  LiveRange &SCC = C.getSCCRange();
+  SlotIndex Idx = C.LIS.getInstructionIndex(MI);
+  if (SCC.Query(Idx).isKill()) {
+    MachineInstr *Prev = MI.getPrevNode();
+    while (Prev->isDebugInstr() ||
+           (!Prev->readsRegister(AMDGPU::SCC, &C.TRI) &&
+            !Prev->definesRegister(AMDGPU::SCC, &C.TRI)))
+      Prev = Prev->getPrevNode();
+    SlotIndex End = C.LIS.getInstructionIndex(*Prev).getRegSlot();
+    if (Prev->addRegisterDead(AMDGPU::SCC, &C.TRI)) {
+      End = End.getDeadSlot();
+      if (Prev->allDefsAreDead())
+        Dead.push_back(Prev);
+    }
+    SCC.removeSegment(End, Idx.getRegSlot());
+  }
+  C.LIS.RemoveMachineInstrFromMaps(MI);
+  MI.eraseFromParent();
+}
+
+/// Erase what \p Reg no longer needs, having lost readers. This ends a change.
+void GCNRecomputer::shrink(Register Reg) {
+  willChange(Reg);
+  SmallVector<MachineInstr *, 4> Dead;
+  SmallVector<LiveInterval *, 2> Parts;
+  C.LIS.shrinkToUses(&C.LIS.getInterval(Reg), &Dead);
+  C.LIS.splitSeparateComponents(C.LIS.getInterval(Reg), Parts);
+  for (const LiveInterval *Part : Parts)
+    Changing.insert(Part->reg());
+
+  SmallVector<Register, 4> NewRegs;
+  LiveRangeEdit Edit(nullptr, NewRegs, C.MF, C.LIS, nullptr, this);
+  while (!Dead.empty()) {
+    // This leaves a KILL in place of what reads a physical register.
+    Edit.eliminateDeadDefs(Dead);
+    for (SlotIndex Idx : SCCReaders)
+      if (MachineInstr *MI = C.LIS.getInstructionFromIndex(Idx);
+          MI && MI->isKill())
+        eraseSCCReader(*MI, Dead);
+  }
+  SCCReaders.clear();
+
+  for (Register Changed : Changing)
+    if (C.LIS.hasInterval(Changed))
+      Excess.add(C.LIS.getInterval(Changed));
+  Changing.clear();
+}
+
+template <typename RemarkT>
+static RemarkT describe(StringRef Name, StringRef Verb, Register Reg,
+                        const GCNRecomputePlan &P,
+                        const GCNRecomputeContext &C) {
+  const MachineInstr &Def = *P.Expressions.front().getSteps().back();
+  return RemarkT(RemarkName, Name, Def.getDebugLoc(), Def.getParent())
+         << Verb << " a value of class "
+         << ore::NV("Class", C.TRI.getRegClassName(C.MRI.getRegClass(Reg)))
+         << " from " << ore::NV("Opcode", C.TII.getName(Def.getOpcode()))
+         << " at " << ore::NV("NumPlaces", P.Expressions.size())
+         << " place(s): ";
+}
+
+void GCNRecomputer::reportSpill(Register Reg, const GCNRecomputePlan &P) const {
+  MachineOptimizationRemarkEmitter(C.MF, nullptr).emit([&] {
+    size_t Steps = 0;
+    for (const GCNExpression &E : P.Expressions)
+      Steps += E.getSteps().size();
+    return describe<MachineOptimizationRemarkMissed>(
+               "SpillIsCheaper", "did not recompute", Reg, P, C)
+           << "a spill is cheaper than " << ore::NV("NumSteps", Steps)
+           << " instruction(s)";
+  });
+}
+
+GCNExpression::RegisterSet
+GCNRecomputer::recompute(Register Reg, GCNRecomputePlan &P, StringRef Reason) {
+  MachineOptimizationRemarkEmitter(C.MF, nullptr).emit([&] {
+    return describe<MachineOptimizationRemark>("Recomputed", "recomputed", Reg,
+                                               P, C)
+           << Reason;
+  });
+  ++NumRecomputed;
+
+  RegisterSet NewRegs, Roots;
+  for (GCNExpression &E : P.Expressions) {
+    NumSteps += E.getSteps().size();
+    E.emit(NewRegs, Roots);
+  }
+  for (Register New : NewRegs) {
+    // Steps may use one register for unrelated values.
+    SmallVector<LiveInterval *, 2> Parts;
+    if (C.LIS.hasInterval(New))
+      C.LIS.removeInterval(New);
+    C.LIS.splitSeparateComponents(C.LIS.createAndComputeVirtRegInterval(New),
+                                  Parts);
+    Changing.insert(New);
+    for (const LiveInterval *Part : Parts)
+      Changing.insert(Part->reg());
+  }
+  for (Register Root : Roots)
+    extend(Root);
+  shrink(Reg);
+  return Roots;
+}
+
+bool GCNRecomputer::isNewStep(const MachineInstr &MI) const {
+  return MI.getNumExplicitDefs() && MI.getOperand(0).getReg().isVirtual() &&
+         MI.getOperand(0).getReg().virtRegIndex() >= NumOldRegs &&
+         GCNExpression::isStep(MI);
+}
+
+/// Return true if \p MI is a step that is all there is to its one result.
+bool GCNRecomputer::canShare(const MachineInstr &MI) const {
+  if (MI.getNumExplicitDefs() != 1 || MI.isCopy() ||
+      !GCNExpression::isStep(MI) || MI.readsRegister(AMDGPU::SCC, &C.TRI))
+    return false;
+  const MachineOperand &Def = MI.getOperand(0);
+  return !Def.getSubReg() && C.MRI.hasOneDef(Def.getReg()) &&
+         Excess.counts(Def.getReg()) &&
+         (MI.getNumDefs() == 1 || MI.registerDefIsDead(AMDGPU::SCC, &C.TRI));
+}
+
+/// Replace \p MI with the identical \p Above, if that is close.
+bool GCNRecomputer::tryShare(MachineInstr &Above, MachineInstr &MI) {
+  Register Kept = Above.getOperand(0).getReg(), Reg = MI.getOperand(0).getReg();
+  SlotIndex AboveIdx = C.LIS.getInstructionIndex(Above);
+  SlotIndex Idx = C.LIS.getInstructionIndex(MI);
+  auto HasChanged = [&](const MachineOperand &MO) {
+    return MO.isReg() &&
+           C.LIS.getInterval(MO.getReg()).getVNInfoAt(Idx) !=
+               C.LIS.getInterval(MO.getReg()).getVNInfoAt(AboveIdx);
+  };
+  SlotIndex End = C.LIS.getInterval(Kept).Query(AboveIdx).endPoint();
+  if (!isNewStep(MI) || C.MRI.getRegClass(Kept) != C.MRI.getRegClass(Reg) ||
+      !Planner.getUseSites().isNear(std::min(End, Idx), Idx) ||
+      any_of(MI.explicit_uses(), HasChanged))
+    return false;
+
+  for (MachineOperand &MO : make_early_inc_range(C.MRI.use_operands(Reg)))
+    MO.setReg(Kept);
+  extend(Kept);
+  shrink(Reg);
+  return true;
+}
+
+void GCNRecomputer::shareSteps() {
+  for (MachineBasicBlock &MBB : C.MF) {
+    DenseSet<MachineInstr *, MachineInstrExpressionTrait> Seen;
+    for (MachineInstr &MI : make_early_inc_range(MBB)) {
+      if (MI.isCall() || MI.modifiesRegister(AMDGPU::EXEC, &C.TRI))
+        Seen.clear();
+      if (!canShare(MI))
+        continue;
+      auto [Above, IsFirst] = Seen.insert(&MI);
+      if (IsFirst || tryShare(**Above, MI))
+        continue;
+      Seen.erase(Above);
+      Seen.insert(&MI);
+    }
+  }
+}
+
+bool GCNRecomputer::relieveShortage() {
+  // The cheapest is on top.
+  std::priority_queue<std::pair<double, unsigned>> Queue;
+  for (unsigned I : seq(C.MRI.getNumVirtRegs())) {
+    Register Reg = Register::index2VirtReg(I);
+    if (std::optional<GCNRecomputePlan> P = Planner.plan(Reg))
+      Queue.emplace(-P->getLowerPrice(), Reg.id());
+  }
+
+  StringRef Reason = Excess.isScalar()
+                         ? "it was live where scalar registers are short"
+                         : "it was live where vector registers are short";
+  bool Changed = false;
+  while (!Queue.empty()) {
+    auto [Priority, Reg] = Queue.top();
+    Queue.pop();
+    if (Spilled.contains(Reg))
+      continue;
+    // What has been done since may have raised its price, or met the need.
+    std::optional<GCNRecomputePlan> P = Planner.plan(Reg);
+    if (!P)
+      continue;
+    if (-P->getLowerPrice() < Priority) {
+      Queue.emplace(-P->getLowerPrice(), Reg);
+      continue;
+    }
+    LLVM_DEBUG(dbgs() << format("Recompute %.1f, spill %.1f: ", P->Price,
+                                P->SpillPrice)
+                      << *C.MRI.def_instr_begin(Reg));
+
+    if (P->beatsSpill()) {
+      for (Register Root : recompute(Reg, *P, Reason))
+        Queue.emplace(0, Root.id());
+      Changed = true;
+      continue;
+    }
+    if (IsFinal && !P->Expressions.empty())
+      reportSpill(Reg, *P);
+    Excess.remove(C.LIS.getInterval(Reg));
+    Spilled.insert(Reg);
+  }
+  if (Changed)
+    shareSteps();
+  return Changed;
+}
