@@ -57,8 +57,9 @@ def without_lane_verifier(arguments: Sequence[str]) -> list[str]:
     """The same pipeline for an llc that lacks the series."""
     ends = {"-stop-after=amdgpu-check-lanes": "-stop-after=virtregrewriter,2"}
     lane_pass = r"amdgpu-(record|check)-lanes(-early)?"
+    switch = r"--?amdgpu-(verify-lanes|remat-slices|restore-slices|reload-invariants|recompute)"
     return [re.sub(rf",{lane_pass}|{lane_pass},", "", ends.get(argument, argument)) for argument in arguments
-            if not re.match(r"--?amdgpu-(verify-lanes|remat-slices|restore-slices|reload-invariants|recompute)", argument)]
+            if not re.match(switch, argument)]
 
 
 def stock_shares(failure: Failure, llc: Sequence[str] | None, arguments: Sequence[str], text: str,
