@@ -67,8 +67,9 @@ FAULTS = {
     "new load: offset": Fault(edit(False, LOAD_OFFSET, flip(4))),
     "new load: deleted": Fault(delete(False, r"= S_(BUFFER_)?LOAD"), False),
     "new move: constant": Fault(edit(True, rf"{CONSTANT}(.*?), {TAG} \d+", lambda match: flip(1)(match) + match[3])),
-    "new PC-relative address: offset": Fault(edit(False, r"(SI_PC_ADD_REL_OFFSET.*?@\w+)(?: [+-] (\d+))?",
-                                                  lambda match: f"{match[1]} + {int(match[2] or 0) + 4}")),
+    "new PC-relative address: offset": Fault(edit(
+        True, rf"(SI_PC_ADD_REL_OFFSET.*?@\w+)(?: [+-] (\d+))?(.*?), {TAG} \d+",
+        lambda match: f"{match[1]} + {int(match[2] or 0) + 4}{match[3]}")),
     "SGPR restore: lane": Fault(edit(False, r"(SI_RESTORE_S32_FROM_VGPR \S+ )(\d+)", flip(1)), False),
     "SGPR restore: deleted": Fault(delete(False, "SI_RESTORE_S32_FROM_VGPR"), False),
     "SGPR save: deleted": Fault(delete(False, "SI_SPILL_S32_TO_VGPR"), False),
