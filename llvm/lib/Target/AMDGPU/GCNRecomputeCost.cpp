@@ -8,6 +8,7 @@
 
 #include "GCNRecomputeCost.h"
 #include "GCNExpression.h"
+#include "GCNRegExcess.h"
 #include "GCNSubtarget.h"
 #include "MCTargetDesc/AMDGPUMCTargetDesc.h"
 #include "SIMachineFunctionInfo.h"
@@ -33,6 +34,22 @@ GCNRecomputeCost::GCNRecomputeCost(const GCNRecomputeContext &C)
 
 double GCNRecomputeCost::getLatency(unsigned Opcode) const {
   return C.TII.getSchedModel().computeInstrLatency(Opcode);
+}
+
+/// Return the occupancy of a function that is short of SGPRs. That of the
+/// scheduler is as if every live value had got a register.
+unsigned GCNRecomputeCost::getNumWaves() const {
+  if (NumWaves)
+    return NumWaves;
+  const SIMachineFunctionInfo &Info = *C.MF.getInfo<SIMachineFunctionInfo>();
+  GCNRegExcess Vectors(C.MF, C.LIS, GCNRegExcess::Vector);
+  unsigned VGPRs =
+      std::min(Vectors.getMaxPressure().getVGPRNum(ST.hasGFX90AInsts()),
+               ST.getMaxNumVGPRs(C.MF));
+  unsigned Waves = ST.computeOccupancy(C.MF.getFunction(), Info.getLDSSize(),
+                                       ST.getMaxNumSGPRs(C.MF), VGPRs)
+                       .second;
+  return NumWaves = std::clamp(Waves, 1U, Info.getMaxWavesPerEU());
 }
 
 unsigned GCNRecomputeCost::getLoadDelay(const GCNSubtarget &ST) {
@@ -74,8 +91,7 @@ double GCNRecomputeCost::getStepCost(const MachineInstr &Step,
     return getFrequency(MBB) * C.TII.getSchedModel().computeInstrLatency(&Step);
 
   double Slot = getLatency(AMDGPU::V_READLANE_B32);
-  unsigned Waves = C.MF.getInfo<SIMachineFunctionInfo>()->getOccupancy();
-  double Cycles = Issue + Slot * getLoadDelay(ST) / std::max(Waves, 1U);
+  double Cycles = Issue + Slot * getLoadDelay(ST) / getNumWaves();
   // Code reads LDS ahead of time because other waves do not hide that wait. A
   // SIMD's share of LDS delivers a dword for each thread in two issue slots.
   const auto *Next =

@@ -28,12 +28,15 @@ class GCNRecomputeCost {
   const GCNRecomputeContext &C;
   const GCNSubtarget &ST;
   MachineBlockFrequencyInfo MBFI;
+  /// Zero until a load needs it.
+  mutable unsigned NumWaves = 0;
 
   /// From each of these places on, a wait for a scalar load would also wait for
   /// LDS reads of so many dwords. They are in order.
   SmallVector<std::pair<SlotIndex, unsigned>, 0> LDSReads;
 
   double getLatency(unsigned Opcode) const;
+  unsigned getNumWaves() const;
   void findLDSReads(const MachineBasicBlock &MBB);
 
 public:

@@ -40,6 +40,9 @@ public:
 
   bool isScalar() const { return Bank == Scalar; }
 
+  /// The highest pressure of this bank, as it was at the start.
+  const GCNRegPressure &getMaxPressure() const { return MaxPressure; }
+
   /// Return true if \p Reg is in the bank. Others are ignored.
   bool counts(Register Reg) const;
 
@@ -58,9 +61,6 @@ public:
 
   /// Account for \p Dwords that are live throughout.
   void addEverywhere(int Dwords) { addBelow(1, Peaks, Peaks, Dwords); }
-
-  /// The highest pressure of this bank, as it was at the start.
-  const GCNRegPressure &getMaxPressure() const { return MaxPressure; }
 
   /// The most registers that are short at any one place.
   int getWorst() const { return empty() ? 0 : Tree[1].Worst; }
