@@ -2,13 +2,13 @@
 
     import triton_llc
     triton_llc.use("build/bin/llc")
-
-Triton's cache does not know which compiler made an entry, so give TRITON_CACHE_DIR a folder for each.
 """
 
 from __future__ import annotations
 
+import hashlib
 import re
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -16,6 +16,21 @@ from typing import Any
 
 from triton import knobs
 from triton._C.libtriton import amd
+from triton.backends.amd.compiler import HIPBackend
+
+OWN_HASH = HIPBackend.hash
+
+
+def upgrade_attributes(ir: str) -> str:
+    """LLVM 23 understands these attributes of older releases only in bitcode. In text, it silently misreads them."""
+    def upgrade(group: re.Match[str]) -> str:
+        old = r' "denormal-fp-math(-f32)?"="([^"]*)"'
+        modes = {kind: mode.replace("-", "").replace(",", "|") for kind, mode in re.findall(old, group[1])}
+        single = f", float: {modes['-f32']}" if "-f32" in modes else ""
+        rest = re.sub(f'{old}| "uniform-work-group-size"="false"', "", group[1])
+        return f"{rest} denormal_fpenv({modes.get('', 'ieee')}{single}) }}" if modes else f"{rest} }}"
+
+    return re.sub(r"(?m)^(attributes #.*) \}$", upgrade, ir)
 
 
 def use(llc: str, *flags: str) -> None:
@@ -29,9 +44,9 @@ def use(llc: str, *flags: str) -> None:
 
         def make_assembly(ir: str, metadata: dict[str, Any]) -> str:
             nonlocal module
-            module = ir
+            module = upgrade_attributes(ir)
             metadata["name"], = re.findall(r"define amdgpu_kernel void @(\w+)", ir)
-            return subprocess.check_output(command, input=ir, text=True)
+            return subprocess.check_output(command, input=module, text=True)
 
         # Triton's assembler is older than llc, and need not understand its text.
         def make_code_object(assembly: str, metadata: dict[str, Any]) -> bytes:
@@ -43,4 +58,8 @@ def use(llc: str, *flags: str) -> None:
         if "amdgcn" in stages:
             stages.update(amdgcn=make_assembly, hsaco=make_code_object)
 
+    # Triton's cache must not give out what another code generator has made.
+    files = (Path(shutil.which(llc) or llc), Path(__file__))
+    key = [hashlib.sha256(file.read_bytes()).hexdigest() for file in files] + list(flags)
+    HIPBackend.hash = lambda backend: f"{OWN_HASH(backend)}-{key}"
     knobs.runtime.add_stages_inspection_hook = replace_stages

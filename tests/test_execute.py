@@ -18,6 +18,7 @@ from remat.execute.images import write_image
 from remat.execute.irtypes import Types
 from remat.execute.launch import Launch
 from remat.execute.workloads.host import Host
+from remat.own import read_source
 
 PROGRAM = Path(os.environ.get("REMAT_EMULATOR", DEFAULT))
 COMPARE = Path(__file__).resolve().parents[1] / "tools/compare"
@@ -260,6 +261,11 @@ class OwnKernelsTest(EmulatorTest):
                        "FAILED gfx942 broken: the base llc rejects it: ", "unnamed.ll: it names no CPU"):
             self.assertIn(wanted, done.stdout)
         self.assertEqual(done.stdout.count("1 equal, 0 different, 0 not executed"), 2)
+
+    def test_an_attribute_of_an_older_release_keeps_its_meaning(self):
+        write(self.folder / "k.llir", MIRROR.replace("%out) {", '%out) "denormal-fp-math-f32"="preserve-sign" {'))
+        ir = read_source(self.folder / "k.llir", self.emulator.tools / "opt").ir
+        self.assertIn(".amdhsa_float_denorm_mode_32 0", self.compile(ir, "gfx942"))
 
     def test_crlf_and_a_bom_change_nothing(self):
         path = self.folder / "k.ll"

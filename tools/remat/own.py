@@ -22,6 +22,8 @@ from .corpus.report import report
 from .process import Error, run
 
 SUFFIXES = (".ll", ".bc", ".llir")
+# LLVM 23 upgrades these attributes of older releases only when it reads bitcode. Triton writes them.
+OLD_ATTRIBUTE = re.compile(r'"(denormal-fp-math(-f32)?|uniform-work-group-size|amdgpu-unsafe-fp-atomics)"="')
 CPU = r"gfx[0-9a-f]{3,4}"
 
 
@@ -46,6 +48,8 @@ def read_source(path: Path, opt: Path) -> Source:
         raise Error(error.strerror) from None
     if (triple := re.search(r'(?m)^target triple = "(.*)"', ir)) and not triple[1].startswith(("amdgcn", "amdgpu")):
         raise Error(f"it is for {triple[1]}")
+    if OLD_ATTRIBUTE.search(ir):
+        ir = run([opt, "-S"], run([opt], ir.encode(errors="surrogateescape"))).decode(errors="surrogateescape")
     return Source(path, ir)
 
 
