@@ -71,6 +71,15 @@ class VerifyTest(FolderTest):
         self.assertEqual(self.verify(f"print({ASSEMBLY!r})"),
                          (True, "gfx900, some: 1 kernels, 1 spill; 0 files failed\n"))
 
+    def test_runs_both_verifiers(self):
+        passed, output = self.verify("import sys; sys.exit(' '.join(sys.argv))")
+        self.assertFalse(passed)
+        self.assertIn("-verify-machineinstrs -amdgpu-verify-lanes", output)
+
+    def test_counts_unproven_lanes_apart(self):
+        self.assertEqual(self.verify("import sys; sys.stderr.write('warning: unproven lane in function k\\n' * 2)"),
+                         (True, "gfx900, some: 0 kernels, 0 spill; 2 unproven lanes; 0 files failed\n"))
+
     def test_names_the_file_that_fails(self):
         passed, output = self.verify("raise SystemExit('error: wrong lane')")
         self.assertFalse(passed)

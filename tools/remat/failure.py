@@ -14,6 +14,13 @@ from . import cache, stock
 from .process import PROJECT, Error
 
 TIMEOUT_S = 300
+UNPROVEN_LANE = re.compile(r"warning: (unproven lane in function .*)")
+NO_REGISTERS = re.compile(r"ran out of registers|no registers from class|inline assembly requires more registers|"
+                          r"(cannot find|failed to find) enough VGPRs|register budget has no room for .*|"
+                          r"error: .*vector registers for a workgroup.*")
+# The outcomes that are no finding, and how a summary counts them.
+APART = {"shared": "fail with stock too", "tiny-budget": "do not fit a tiny budget",
+         "unproven": "have an unproven lane"}
 
 
 class Failure(NamedTuple):
@@ -35,15 +42,20 @@ def run_llc(command: Sequence[str], text: str, language: str = "mir") -> str | F
     if done.returncode == 0 and (unchecked := re.search(r".* unchecked.*", log)):
         return Failure("cannot-judge", unchecked[0], log)
     if done.returncode == 0:
-        return done.stdout
-    if full := re.search(r"ran out of registers|no registers from class|inline assembly requires more registers|"
-                         r"(cannot find|failed to find) enough VGPRs", log):
+        return Failure("unproven", unproven[1], log) if (unproven := UNPROVEN_LANE.search(log)) else done.stdout
+    if full := NO_REGISTERS.search(log):
         return Failure("no-registers", full[0], log)
     if bad := re.search(r"\*\*\* Bad machine code: (.*?) \*\*\*", log):
         after = re.search(r"^# After (.*)", log, re.M)
         return Failure("verifier", bad[1] + (f" (after {after[1]})" if after else ""), log)
     why = re.search(r"Assertion .*|LLVM ERROR.*|UNREACHABLE.*|error: .*|pass '[^']*'(?= on f)", log)
     return Failure("crash", f"status {done.returncode}" + (f", {why[0]}" if why else ""), log)
+
+
+def excuse(failure: Failure, is_tiny: bool) -> Failure:
+    """Below the budgets that users get, llc may run out of registers, if it says so and does not crash."""
+    is_clear = failure.kind == "no-registers" and "Stack dump" not in failure.log
+    return failure._replace(kind="tiny-budget") if is_tiny and is_clear else failure
 
 
 def add_compiler_options(parser: argparse.ArgumentParser) -> None:

@@ -22,7 +22,7 @@ CPUS = {"verify": (*MEASURED_CPUS, "gfx90a", "gfx950"), "compare": MEASURED_CPUS
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("command", choices=CPUS,
-                        help="run the lane verifier, compare the code and its execution with another llc's, or "
+                        help="run both verifiers, compare the code and its execution with another llc's, or "
                              "measure compile time and memory")
     compare.add_options(parser)
     parser.add_argument("--cpus", type=lambda text: text.split(","), metavar="LIST",

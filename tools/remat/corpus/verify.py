@@ -1,4 +1,4 @@
-"""Checks llc's code for the corpus with the lane verifier."""
+"""Checks llc's code for the corpus with the machine verifier and the lane verifier."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from ..failure import UNPROVEN_LANE
 from ..process import Error, run
 from .jobs import Output, compile_ir, each_file
 from .make import Group
@@ -83,13 +84,14 @@ def check_debug_info(llc: Sequence[str], opt: Path, cpu: str, ir: str, assembly:
 def verify(llc: Sequence[str], cpu: str, group: Group, tight: bool, opt: Path | None) -> bool:
     """With `opt`, also adds debug info and requires that the instructions stay the same."""
     def work(_: str, ir: str) -> Counter[str]:
-        checking = [*llc, "-amdgpu-verify-lanes", "-stats"]
+        checking = [*llc, "-verify-machineinstrs", "-amdgpu-verify-lanes", "-stats"]
         ir, output = compile_tightly(checking, cpu, ir) if tight else (ir, compile_ir(checking, cpu, ir))
         differs_early = opt is not None and not check_debug_info(llc, opt, cpu, ir, output.assembly)
         kernels = [f for f in output.assembly.split("; -- Begin function")[1:] if "; Occupancy:" in f]
         counts = Counter(kernels=len(kernels), differs_early=int(differs_early),
                          spilling=sum(bool(re.search(r"v_writelane|-byte (Folded )?Spill", f)) for f in kernels))
         counts["reads"] = sum(map(int, re.findall(r"(\d+) amdgpu-verify-lanes +- Number of", output.log)))
+        counts["unproven"] = len(UNPROVEN_LANE.findall(output.log))
         return counts
 
     total: Counter[str] = Counter()
@@ -101,7 +103,8 @@ def verify(llc: Sequence[str], cpu: str, group: Group, tight: bool, opt: Path | 
             total.update(result)
     # Only an llc with assertions counts them.
     reads = f"{total['reads']} register reads proven; " * bool(total["reads"])
-    print(f"{cpu}, {group.title}: {total['kernels']} kernels, {total['spilling']} spill; {reads}"
+    unproven = f"{total['unproven']} unproven lanes; " * bool(total["unproven"])
+    print(f"{cpu}, {group.title}: {total['kernels']} kernels, {total['spilling']} spill; {reads}{unproven}"
           f"{total['failed']} files failed", flush=True)
     if total["differs_early"]:
         print(f"{cpu}: {total['differs_early']} files depend on debug info before {SELECTED}, but not after")
