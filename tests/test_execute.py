@@ -12,12 +12,14 @@ from support import FolderTest, write
 from remat import cache, stock
 from remat.corpus.compare import changed_kernels
 from remat.corpus.jobs import compile_ir
+from remat.execute.bare import with_descriptor
 from remat.execute.emulator import CPUS, DEFAULT, Emulator
 from remat.execute.equality import compare_kernel, define_constants
 from remat.execute.images import write_image
 from remat.execute.irtypes import Types
 from remat.execute.launch import Launch
 from remat.execute.workloads.host import Host
+from remat.ircheck.generate import NO_INPUTS
 from remat.own import read_source
 
 PROGRAM = Path(os.environ.get("REMAT_EMULATOR", DEFAULT))
@@ -119,6 +121,25 @@ class ExecutionTest(EmulatorTest):
         for cpu in CPUS:
             with self.subTest(cpu):
                 self.assertEqual(self.run_on_host(self.compile(MIRROR, cpu), cpu, prepare)[1], "")
+
+    def test_a_kernel_without_an_os_finds_its_arguments_and_its_stack(self):
+        ir = f"""target triple = "amdgcn"
+define amdgpu_kernel void @k(i32 inreg %n, ptr addrspace(1) inreg %out) {NO_INPUTS} {{
+          %slot = alloca i32, addrspace(5)
+          store volatile i32 %n, ptr addrspace(5) %slot
+          %again = load volatile i32, ptr addrspace(5) %slot
+          store i32 %again, ptr addrspace(1) %out
+          ret void
+        }}"""
+
+        def prepare(host):
+            host.launch.set_arguments([77, out := host.buffer()])
+            host.expect(out, "I", [77])
+
+        for cpu in CPUS:
+            with self.subTest(cpu):
+                assembly = with_descriptor(self.compile(ir, cpu), cpu, Types(ir))
+                self.assertEqual(self.run_on_host(assembly, cpu, prepare)[1], "")
 
     def test_modifiers_select_and_round(self):
         self.assertEqual(self.run_code([

@@ -7,31 +7,45 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from ..execute.bare import with_descriptor
+from ..execute.codeobject import CodeObject
 from ..execute.emulator import Emulator
 from ..execute.equality import compare_kernel
 from ..execute.irtypes import Types
 from ..failure import Failure, run_llc
 from ..process import Error
+from .generate import BARE
+from .runnable import MISPLACES_INREG
 
 # In instructions. A random kernel has few paths.
 SEARCH_BUDGET = 50_000
 REGISTER_BUDGET = re.compile(r'"amdgpu-(num-[sv]gpr|waves-per-eu)"="[^"]*"')
 
 
+def references(ir: str, cpu: str) -> list[str]:
+    """What stock LLVM compiles. It has faults of its own under pressure, so its second try has no budget."""
+    if cpu in MISPLACES_INREG:
+        ir = re.sub(r"(?m)^(?!define amdgpu_kernel).*", lambda line: line[0].replace("inreg ", ""), ir)
+    return list(dict.fromkeys((ir, REGISTER_BUDGET.sub("", ir).replace('"1,1024"', '"1,256"'))))
+
+
 def execute(emulator: Emulator, stock: Sequence[str], ir: str, cpu: str, assembly: str) -> Failure | None:
-    """`assembly` is ours. Stock LLVM has faults of its own under a small budget, so it gets a second try without."""
+    """`assembly` is ours."""
+    def link(code: str, stem: Path) -> CodeObject:
+        return emulator.link(with_descriptor(code, cpu, Types(ir)) if f'"{BARE}"' in ir else code, cpu, stem)
+
     with tempfile.TemporaryDirectory() as scratch:
         first = None
-        for text in dict.fromkeys((ir, REGISTER_BUDGET.sub("", ir))):
+        for text in references(ir, cpu):
             if isinstance(output := run_llc(stock, text, "ir"), Failure):
                 first = first or Failure("not-executed", f"the unpatched llc fails: {output.detail}", output.log)
                 continue
             try:
-                base = emulator.link(output, cpu, Path(scratch, "base"))
+                base = link(output, Path(scratch, "base"))
             except Error as error:
                 first = first or Failure("not-executed", f"the unpatched llc's output is rejected: {error}", output)
                 continue
-            new = emulator.link(assembly, cpu, Path(scratch, "new"))
+            new = link(assembly, Path(scratch, "new"))
             verdict = compare_kernel(emulator, Types(ir), base.kernels[0], base, new, SEARCH_BUDGET)
             if verdict.obstacle:
                 first = first or Failure("not-executed", verdict.obstacle, output)

@@ -24,6 +24,10 @@ from .mutations import FAULTS
 SIZE = 16
 
 
+class SingleFunction(Generator):
+    callees = "@near", "@far"
+
+
 class Function(NamedTuple):
     header: str
     body: list[str]
@@ -39,7 +43,7 @@ def compile_until(llc: Sequence[str], text: str, language: str, *limits: str) ->
     output = run_llc([*llc, "-amdgpu-verify-lanes", "-simplify-mir", *limits], text, language)
     if not isinstance(output, Failure):
         return output
-    if output.kind == "no-registers":
+    if output.kind in ("no-registers", "unproven"):
         return None
     raise Error(f"llc fails without a planted fault: {output.detail}")
 
@@ -75,7 +79,7 @@ def plant_all(options: argparse.Namespace, index: int) -> list[Verdict]:
     name = f"seed{options.seed}-{index}"
     rng = random.Random(f"faults in {name}")
     cpu = rng.choice(("gfx900", "gfx942"))
-    llc, ir = [*options.llc, f"-mcpu={cpu}"], Generator(name, cpu, False).module(SIZE)
+    llc, ir = [*options.llc, f"-mcpu={cpu}"], SingleFunction(name, cpu, False).module(SIZE)
     # The reference is MIR, which does not say which lanes the coalescer has found undefined. So the
     # allocation starts from MIR too, or it could reuse those lanes.
     if not (mir := compile_until(llc, ir, "ir", "-stop-before=amdgpu-record-lanes")):

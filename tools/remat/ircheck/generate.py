@@ -2,21 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from .builder import CONSTANT, CONSTANT32, GLOBAL, Value, vector
-from .statements import Statements
+from .flow import Step
+from .pressure import Pressure
 
 CPUS = ("gfx900", "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201")
 NO_INPUTS = " ".join(f'"amdgpu-no-{name}"' for name in (
     "dispatch-ptr", "queue-ptr", "implicitarg-ptr", "dispatch-id", "workgroup-id-y", "workgroup-id-z",
     "cluster-id-y", "cluster-id-z", "workitem-id-y", "workitem-id-z", "lds-kernel-id"))
+HSA, PAL, BARE = "amdgcn-amd-amdhsa", "amdgcn-amd-amdpal", "amdgcn"
 PREAMBLE = """\
 @table0 = internal addrspace(4) constant [64 x i32] [{words}], align 64
 @table1 = external hidden addrspace(4) constant [256 x i32], align 16
 @table2 = external addrspace(4) constant [256 x i32], align 4
-declare hidden {cc} i32 @near(i32, i32 inreg, <4 x i32> inreg)
-declare {cc} i32 @far(i32, i32 inreg, <4 x i32> inreg)
+declare hidden {cc} i32 @near(i32, i32 {inreg}, <4 x i32> {inreg})
+declare {cc} i32 @far(i32, i32 {inreg}, <4 x i32> {inreg})
+"""
+CALLEE = """\
+define {linkage} {cc} i32 @{name}(i32 %x, i32 {inreg}%y, <4 x i32> {inreg}%z) noinline nounwind {attributes} {{
+{body}
+  %part = extractelement <4 x i32> %z, i32 {lane}
+  %product = mul i32 %x, %y
+  %result = xor i32 %product, %part
+  ret i32 %result
+}}
 """
 DEBUG_INFO = """\
 !llvm.dbg.cu = !{!1}
@@ -34,100 +43,15 @@ def table(length: int) -> str:
     return ", ".join(f"i32 {n * n * 7919}" for n in range(length))
 
 
-class Generator(Statements):
-    def join(self, block: str, edges: Sequence[tuple[str, list[Value]]], uniform: bool) -> list[Value]:
-        """Starts `block`, with a phi for each value that the edges carry. The first two are the sums."""
-        self.start(block)
-        merged = []
-        for column in zip(*(values for _, values in edges)):
-            inputs = ", ".join(f"[ {value.name}, %{source} ]" for value, (source, _) in zip(column, edges))
-            merged.append(Value(self.let(f"phi {vector(column[0].dwords)} {inputs}"), column[0].dwords,
-                                uniform and all(value.uniform for value in column)))
-        self.sums = merged[:2]
-        if not merged[0].uniform:
-            self.sums[0] = Value(self.let(f"call i32 @llvm.amdgcn.readfirstlane({merged[0]})"), 1, True)
-        return [self.keep(value.name, value.dwords, value.uniform) for value in merged[2:]]
+class Generator(Pressure):
+    def __init__(self, seed: str, cpu: str, debug: bool) -> None:
+        super().__init__(seed, cpu, debug)
+        self.triple = self.rng.choice(self.triples())
+        self.returned = "i32" if self.kind == self.callee_cc else "void"
+        self.signature = ""
 
-    def branch(self, size: int, depth: int) -> None:
-        rng = self.rng
-        uniform, arms = rng.random() < 0.5, [self.fresh("arm") for _ in range(rng.choice((1, 1, 2, 2, 3)))]
-        end, dwords = self.fresh("join"), rng.choice((1, 2, 4, 8))
-        edges = [(self.block, [*self.sums, self.take(dwords, True)])] if len(arms) == 1 else []
-        if len(arms) == 3:
-            self.do(f"switch {self.sums[not uniform]}, label %{arms[0]} "
-                    f"[ i32 3, label %{arms[1]} i32 9, label %{arms[2]} ]")
-        else:
-            self.do(f"br i1 {self.condition(uniform)}, label %{arms[0]}, label %{(*arms, end)[1]}")
-        scope, sums = len(self.values), self.sums
-        for arm in arms:
-            self.start(arm)
-            self.sums = list(sums)
-            self.sequence(max(1, size // len(arms)), depth + 1)
-            result = self.take(dwords, True) if rng.random() < 0.9 else Value("poison", dwords, True)
-            edges.append((self.block, [*self.sums, result]))
-            self.do(f"br label %{end}")
-            del self.values[scope:]
-        self.join(end, edges, uniform)
-
-    def repeats(self, uniform: bool, before: str, header: str) -> str:
-        """The condition for another trip round the loop that is entered from the block `before`."""
-        return self.condition(uniform)
-
-    def loop(self, size: int, depth: int) -> None:
-        uniform = self.rng.random() < 0.65
-        header, latch, end = self.fresh("loop"), self.fresh("latch"), self.fresh("exit")
-        carried = self.take(self.rng.choice((1, 2, 4, 8)))
-        first = [*self.sums, carried]
-        again = [Value(self.fresh(), value.dwords, value.uniform) for value in first]
-        self.do(f"br label %{header}")
-        scope, before = len(self.values), self.block
-        carried, = self.join(header, [(before, first), (latch, again)], True)
-        self.sequence(size - size // 2, depth + 1)
-        exits = []
-        if self.rng.random() < 0.3:
-            exits.append((self.block, [*self.sums, carried]))
-            rest = self.fresh("rest")
-            self.do(f"br i1 {self.condition(uniform)}, label %{end}, label %{rest}")
-            self.start(rest)
-        self.sequence(size // 2, depth + 1)
-        self.do(f"br label %{latch}")
-        self.start(latch)
-        step = self.take(1, True)
-        for new, old in zip(again, self.sums):
-            self.do(f"{new.name} = add {old}, {step.name}")
-        if carried.dwords == 1:
-            self.do(f"{again[2].name} = xor {carried}, {step.name}")
-        else:
-            self.do(f"{again[2].name} = insertelement {carried}, {again[0]}, i32 1")
-        self.sums = again[:2]
-        self.do(f"br i1 {self.repeats(uniform, before, header)}, label %{header}, label %{end}")
-        del self.values[scope:]
-        self.join(end, [*exits, (latch, again)], uniform)
-
-    def sequence(self, size: int, depth: int) -> None:
-        rng = self.rng
-        while size > 0:
-            if depth < 4 and size > 1 and rng.random() < 0.3:
-                part = rng.randint(2, max(2, size * 2 // 3))
-                rng.choice((self.branch, self.loop))(part, depth)
-                size -= part
-            else:
-                self.statement()
-                size -= 1
-
-    def budget(self, few_vgprs: bool) -> str:
-        rng, attributes = self.rng, []
-        if rng.random() < 0.7:
-            attributes.append(f'"amdgpu-num-sgpr"="{rng.choice((40, 42, 44, 48, 48, 56, 64, 80))}"')
-        roll, vgprs, waves = rng.random(), rng.choice((24, 32, 40, 48, 64)), rng.choice((6, 8))
-        if few_vgprs:
-            # On CDNA, the attribute grants as many AGPRs again.
-            attributes.append(f'"amdgpu-num-vgpr"="{rng.choice((24, 32)) - 8 * self.is_cdna}"')
-        elif roll < 0.4:
-            attributes.append(f'"amdgpu-num-vgpr"="{vgprs}"')
-        elif roll < 0.6:
-            attributes.append(f'"amdgpu-waves-per-eu"="{waves},{waves}"')
-        return " ".join(attributes)
+    def triples(self) -> tuple[str, ...]:
+        return (PAL, PAL, PAL, BARE) if self.is_graphics else (HSA, HSA, HSA, BARE, BARE, PAL)
 
     def argument_sizes(self) -> list[int]:
         rng = self.rng
@@ -141,8 +65,8 @@ class Generator(Statements):
     def parameters(self) -> list[str]:
         rng = self.rng
         is_kernel = self.kind == "amdgpu_kernel"
-        scalar = "inreg " if not is_kernel or (self.cpu in ("gfx942", "gfx950") and rng.random() < 0.3) else ""
-        space = CONSTANT32 if self.is_pal and rng.random() < 0.4 else rng.choice((CONSTANT, CONSTANT, GLOBAL))
+        scalar = "inreg " if not is_kernel or (self.is_cdna and rng.random() < 0.6) else ""
+        space = CONSTANT32 if self.is_graphics and rng.random() < 0.4 else rng.choice((CONSTANT, CONSTANT, GLOBAL))
         known = "dereferenceable(4096) " if rng.random() < 0.8 else ""
         result = [f"{GLOBAL} {scalar}%out", f"{space} {scalar}{known}%data", f"i32 {scalar}%n",
                   f"{GLOBAL} {scalar}{known}%record"]
@@ -158,57 +82,75 @@ class Generator(Statements):
             self.bases += [(CONSTANT, "%struct")] * 2
         return result
 
-    def body(self, size: int, returned: str, has_offsets: bool) -> None:
+    def leave(self) -> None:
+        total = self.let(f"add {self.sums[0]}, {self.sums[1].name}")
+        self.do(f"store volatile i32 {total}, {GLOBAL} %out")
+        if self.returned == "i32" and self.rng.random() < 0.3:
+            total = self.let(f"tail {self.call_text(False)}")
+        self.do("ret void" if self.returned == "void" else f"ret i32 {total}")
+
+    def steps(self, size: int) -> list[Step]:
+        """Episodes, which may overlap, with `size` other statements among them at most."""
         rng = self.rng
-        if any(action == self.stack for action, _ in self.menu):
+        # Each function has only some of the features, so that each of them can dominate.
+        optional: list[tuple[Step, int]] = [
+            (self.load, 3), (self.wide_constant, 2), (self.buffer, 3), (self.assembly, 3), (self.vote, 1),
+            (self.whole_wave, 1), (self.read_other_threads, 3), (self.call, 2), (self.bytes, 2), (self.reshape, 2),
+            (self.vector_load, 2), (self.look_up, 1), (self.stack, 1), (self.floats, 1), (self.overwrite, 2),
+            (self.synchronize, 1)]
+        actions, weights = zip((self.arithmetic, 4), (self.store, 2), *(one for one in optional if rng.random() < 0.5))
+        steps: list[Step] = []
+        for _ in range(rng.randint(1, 4)):
+            at = len(steps) if rng.random() < 0.7 else rng.randint(0, len(steps))
+            steps[at:at] = self.episode()
+        for step in rng.choices(actions, weights, k=rng.choice((size // 4, size))):
+            steps.insert(rng.randint(0, len(steps)), step)
+        return steps
+
+    def body(self, size: int) -> None:
+        rng, steps = self.rng, self.steps(size)
+        if self.stack in steps:
             self.do("%frame = alloca [32 x i32], addrspace(5)")
         if self.kind == "amdgpu_kernel":
             self.do("%thread = call i32 @llvm.amdgcn.workitem.id.x()")
         self.sums = [Value("%n", 1, True), self.keep("%thread", 1, False)]
         if rng.random() < 0.6:
             self.read_record()
-        for _ in range(rng.randint(4, 14)):
+        for _ in range(rng.randint(2, 14)):
             self.load()
-        for _ in range(rng.choice((0, 0, 3, 6))):
+        for _ in range(rng.choice((0, 0, 0, 3, 6))):
             self.vector_load()
-        if has_offsets:
-            self.offsets()
-        if has_scalars := rng.random() < 0.4:
-            self.strides()
-            self.bounds()
-            self.menu.append((self.gather_scalars, 2))
-        self.sequence(size, 0)
-        if has_scalars:
-            self.gather_scalars()
-        if has_offsets:
-            self.gather_sum()
+        self.nest(steps)
         for _ in range(rng.randint(1, 6)):
             self.arithmetic()
-        total = self.let(f"add {self.sums[0]}, {self.sums[1].name}")
-        self.do(f"store volatile i32 {total}, {GLOBAL} %out")
-        if returned == "i32" and rng.random() < 0.3:
-            total = self.let(f"tail {self.call_text(False)}")
-        self.do("ret void" if returned == "void" else f"ret i32 {total}")
+        self.leave()
+
+    def callee(self, linkage: str, name: str, attributes: str, body: str) -> str:
+        return CALLEE.format(linkage=linkage, cc=self.callee_cc, name=name, inreg=self.inreg, attributes=attributes,
+                             body=body, lane=self.rng.randrange(4))
+
+    def inner(self) -> str:
+        """llc knows which registers this callee takes, and has it save none. It takes up to all SGPRs."""
+        pairs = range(self.rng.choice((2, 20, 50, 50)))
+        return self.callee("internal", "inner", "norecurse #1", "\n".join([
+            *(f'  %p{n} = call i64 asm sideeffect "s_mov_b64 $0, -7", "=s"()' for n in pairs),
+            *(f'  call void asm sideeffect "; pin $0", "s"(i64 %p{n})' for n in pairs)]))
 
     def preamble(self) -> str:
-        return PREAMBLE.format(words=table(64), cc=self.callee_cc)
+        return PREAMBLE.format(words=table(64), cc=self.callee_cc, inreg=self.inreg)
+
+    def lacks_inputs(self) -> bool:
+        return self.rng.random() < 0.6
 
     def module(self, size: int) -> str:
-        """`size` counts statements."""
-        rng = self.rng
-        returned = "i32" if self.kind == self.callee_cc else "void"
         self.start("entry")
         self.signature = ", ".join(self.parameters())
-        has_offsets = rng.random() < 0.4
-        self.body(size, returned, has_offsets)
-        # Without a small budget, offsets may stand in the way of a wave.
-        few_vgprs = has_offsets and rng.random() < 0.75
-        budget = self.budget(few_vgprs) if few_vgprs or rng.random() < 2 / 3 else ""
-        inputs = NO_INPUTS if rng.random() < 0.6 else ""
+        self.body(size)
+        inputs = NO_INPUTS * self.lacks_inputs()
         return "\n".join([
-            f'target triple = "amdgcn-amd-{"amdpal" if self.is_pal else "amdhsa"}"',
-            self.preamble(),
-            f"define {self.kind} {returned} @f({self.signature}) #0 {'!dbg !5 ' * bool(self.debug_rng)}{{",
-            *self.lines, "}",
-            f'attributes #0 = {{ nounwind "amdgpu-flat-work-group-size"="1,256" {budget} {inputs} }}',
+            f'target triple = "{self.triple}"', self.preamble(),
+            f"define {self.kind} {self.returned} @f({self.signature}) #0 {'!dbg !5 ' * bool(self.debug_rng)}{{",
+            *self.lines, "}", self.inner() * any("@inner" in line for line in self.lines),
+            f"attributes #0 = {{ nounwind {self.budget.attributes} {inputs} }}",
+            f"attributes #1 = {{ {self.budget.attributes.split()[0]} {inputs} }}",
             "!0 = !{}", *([DEBUG_INFO, *self.variables] if self.debug_rng else []), ""])

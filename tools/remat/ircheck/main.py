@@ -1,7 +1,8 @@
 """Compiles seeded random IR under register pressure, with the machine verifier and the lane verifier on.
 
-A function that fails is tried on an unpatched llc. If that fails in the same way, it is counted
-apart. Any other failure is a finding, which gives exit status 1. Both kinds are kept with a RUN line.
+These are counted apart: a function on which an unpatched llc fails in the same way, one that does not fit a
+budget below those that users get, and one with a lane that the verifier leaves unproven. Any other failure is
+a finding, which gives exit status 1. Each input is kept with a RUN line.
 """
 
 from __future__ import annotations
@@ -20,7 +21,7 @@ from typing import NamedTuple
 
 from .. import cache, stock
 from ..execute import emulator
-from ..failure import Failure, add_compiler_options, run_llc, stock_shares, without_lane_verifier
+from ..failure import APART, Failure, add_compiler_options, excuse, run_llc, stock_shares, without_lane_verifier
 from ..process import PROJECT, Error
 from .execute import execute
 from .generate import CPUS, Generator
@@ -31,29 +32,30 @@ MODES = ("-O3", "-O3", "-O3", "-O1", "-O3 -global-isel -global-isel-abort=2",
          "-O3 -enable-new-pm -verify-each")  # -verify-machineinstrs alone would check only its last pass
 STRATEGIES = ("",) * 6 + ("max-ilp", "max-memory-clause", "iterative-ilp", "iterative-minreg", "iterative-maxocc",
                           "coexec")
-# These get the input for gfx900.
 OTHER_CPUS = ("gfx700", "gfx803", "gfx908", "gfx1030", "gfx1150", "gfx1250")
+STRESS = "-stress-regalloc=24"
 UNUSUAL_OPTIONS = (
     "-sgpr-regalloc=basic", "-vgpr-regalloc=basic", "-amdgpu-spill-sgpr-to-vgpr=false", "-mattr=-xnack",
     "-mattr=+wavefrontsize64", "-mattr=+enable-flat-scratch", "-amdgpu-use-amdgpu-trackers", "-enable-misched=false",
     "-enable-subreg-liveness=false", "-split-spill-mode=size", "-enable-ipra", "-join-liveintervals=false",
     "-amdgpu-reload-invariants=false", "-amdgpu-restore-slices=false", "-frame-pointer=all",
-    "-pass-remarks-missed=regalloc-remat", "-amdgpu-prealloc-sgpr-spill-vgprs", "-stress-regalloc=24")
-# What an execution can end in that is no finding.
-APART = {"not-executed": "not executed", "stock-wrong": "wrong with stock only"}
+    "-pass-remarks-missed=regalloc-remat", "-amdgpu-prealloc-sgpr-spill-vgprs", STRESS)
+# What else an execution can end in that is no finding.
+EXECUTION_APART = {"not-executed": "not executed", "stock-wrong": "wrong with stock only"}
 
 
 class Case(NamedTuple):
     name: str
     arguments: list[str]
     ir: str
+    has_tiny_budget: bool
 
 
 def make_case(options: argparse.Namespace, index: int) -> Case:
     """The same seed, index and options always give the same case."""
     name = f"seed{options.seed}-{index}"
     rng = random.Random(f"options of {name}")
-    cpu = target = rng.choice(options.mcpu)
+    cpu = rng.choice(options.mcpu)
     arguments = [*rng.choice(MODES).split(), "-verify-machineinstrs", "-amdgpu-verify-lanes", *options.flags]
     if strategy := rng.choice(STRATEGIES):
         arguments.append(f"-amdgpu-sched-strategy={strategy}")
@@ -63,9 +65,10 @@ def make_case(options: argparse.Namespace, index: int) -> Case:
     if options.unusual:
         arguments += rng.sample(UNUSUAL_OPTIONS, 2)
         if rng.random() < 0.5:
-            cpu, target = "gfx900", rng.choice(OTHER_CPUS)
-    generator = RunnableGenerator if options.execute else Generator
-    return Case(name, [f"-mcpu={target}", *arguments], generator(name, cpu, debug).module(options.size))
+            cpu = rng.choice(OTHER_CPUS)
+    generator = (RunnableGenerator if options.execute else Generator)(name, cpu, debug)
+    return Case(name, [f"-mcpu={cpu}", *arguments], generator.module(options.size),
+                generator.budget.is_tiny or STRESS in arguments)
 
 
 def check_stack_accesses(assembly: str) -> Failure | None:
@@ -79,7 +82,7 @@ def compile_case(options: argparse.Namespace, index: int) -> tuple[Case, Failure
     case = make_case(options, index)
     output = run_llc([*options.llc, *case.arguments], case.ir, "ir")
     if isinstance(output, Failure):
-        return case, output
+        return case, excuse(output, case.has_tiny_budget)
     if (failure := check_stack_accesses(output)) or not options.execute:
         return case, failure
     programs = stock.unpack(cache.root() / "stock")
@@ -101,7 +104,8 @@ def parse_options() -> argparse.Namespace:
     add_compiler_options(parser)
     parser.add_argument("--seed", type=int, default=1, metavar="N")
     parser.add_argument("--count", type=int, default=500, metavar="N", help="functions (default: %(default)s)")
-    parser.add_argument("--size", type=int, default=12, metavar="N", help="statements in each (default: %(default)s)")
+    parser.add_argument("--size", type=int, default=12, metavar="N",
+                        help="plain statements in each (default: %(default)s)")
     parser.add_argument("--mcpu", type=lambda text: text.split(","), default=CPUS, metavar="LIST",
                         help="default: " + ", ".join(CPUS))
     parser.add_argument("--execute", action="store_true",
@@ -141,22 +145,18 @@ def main() -> int:
         stock.unpack(cache.root() / "stock")
     started = time.monotonic()
     counts: Counter[str] = Counter()
+    apart = {**APART, **(EXECUTION_APART if options.execute else {})}
     with ProcessPoolExecutor() as pool:
         for case, failure in pool.map(functools.partial(compile_case, options), range(options.count)):
             if not failure:
                 continue
-            if failure.kind in APART:
-                counts[failure.kind] += 1
-                print(f"{APART[failure.kind]}: {case.name}: {failure.detail}", flush=True)
-                continue
-            shared = stock_shares(failure, options.stock, case.arguments, case.ir, "ir")
-            counts["shared" if shared else "failed"] += 1
-            keep(options.keep / "shared" if shared else options.keep, case, failure)
-            print(f"{'stock fails too' if shared else failure.kind}: {case.name}: {failure.detail}", flush=True)
+            kind = "shared" if stock_shares(failure, options.stock, case.arguments, case.ir, "ir") else failure.kind
+            counts[kind if kind in apart else "failed"] += 1
+            keep(options.keep / kind if kind in apart else options.keep, case, failure)
+            print(f"{kind}: {case.name}: {failure.detail}", flush=True)
     print(f"ircheck: {'FAIL' if counts['failed'] else 'PASS'} {counts['failed']}/{options.count} failed; "
-          f"{counts['shared']} fail with stock too; "
-          + "".join(f"{counts[kind]} {text}; " for kind, text in APART.items() if options.execute)
+          + "".join(f"{counts[kind]} {text}; " for kind, text in apart.items())
           + f"{time.monotonic() - started:.0f} s")
-    if counts["failed"] or counts["shared"]:
+    if counts:
         print(f"ircheck: the inputs are in {options.keep}")
     return int(bool(counts["failed"]))

@@ -6,6 +6,7 @@ import random
 import re
 from dataclasses import dataclass, field
 
+from .. import budgets
 from .isa import Cpu, MASK32, SCALE_OFFSET, load_opcode, sgpr_alignment, signed
 
 FAMILIES = ("smov64", "vmov64", "avmov64", "sload", "sload-soffset", "sbuffer", "edge",
@@ -20,6 +21,9 @@ DEBUG_INFO = """\
   !4 = !DISubroutineType(types: !3)"""
 INLINE_32 = [*range(-16, 65), 0x3F800000, 0xC0800000]  # ..., 1.0, -4.0
 INLINE_64 = [-16, -2, 1, 37, 64, 0x3FF0 << 48, signed(0xC010 << 48, 64)]  # ..., 1.0, -4.0
+TINY_SHARE = 0.4
+# The functions reserve some of those above.
+USABLE_SGPRS = 92
 ADDRESS_INPUTS = {"%0": ("sgpr_64", 4, 2), "%1": ("sgpr_128", 0, 4), "%2": ("sgpr_32", 6, 1)}
 
 
@@ -45,6 +49,7 @@ class Case:
     family: str
     header: str  # its part of the IR module
     mir: str
+    has_tiny_budget: bool = False
 
 
 class Generator:
@@ -61,7 +66,7 @@ class Generator:
         self.inputs: set[str] = set()
         self.registers = len(ADDRESS_INPUTS)
         self.nops = self.loads = self.blocks = self.sgprs = self.vgprs = 0
-        self.clobbers = False
+        self.clobbers = self.is_roomy = False
 
     def chance(self, probability: float) -> bool:
         return self.random.random() < probability
@@ -234,21 +239,26 @@ class Generator:
         vector = any(value.bank != "s" for value in self.values)
         self.nop([f"implicit-def dead {r}" for r in [*sgprs, "$vcc", *(vgprs + agprs) * vector]])
 
-    def ballast(self) -> None:
-        """Pressure that no remat relieves: the scheduler aims at more waves, and may roll back."""
-        sgprs = [16] * self.random.randint(3, 4) + [8] * self.random.randint(0, 2)
-        values = [self.new_value("s", width) for width in sgprs]
-        values += [self.new_value("v", 16) for _ in range(self.random.randint(2, 5))]
+    def ballast(self, sgprs: int, vgprs: int) -> None:
+        """Pressure that no remat relieves."""
+        values = [self.new_value("s", 8) for _ in range(sgprs // 8)]
+        values += [self.new_value("v", 8) for _ in range(vgprs // 8)]
         for value in values:
             self.nop([f"implicit-def {self.target(value, 0, value.width)}"])
         for value in values:
             self.nop([f"implicit {value.name}"])
-        self.block()
+
+    def fill_budget(self) -> None:
+        """Leaves about as few registers as a tiny budget has."""
+        vector = any(value.bank != "s" for value in self.values)
+        self.ballast(self.sgprs - self.random.choice([8, 16, 24]), vector * (self.vgprs - self.random.choice([0, 8])))
 
     def statements(self) -> None:
         for _ in range(self.random.randint(1, 4)):
             if self.clobbers and self.chance(0.35):
                 self.clobber()
+            elif self.is_roomy and not self.clobbers and self.chance(0.15):
+                self.fill_budget()
             value = self.random.choice(self.values)
             if self.chance(0.03):  # one lane changes, so the old def must not be repeated for it
                 lane = self.random.choice(sorted(value.defined))
@@ -289,6 +299,22 @@ class Generator:
             self.emit(f"S_CBRANCH_SCC1 %bb.{head}, implicit undef $scc")
             self.block()
 
+    def choose_budget(self) -> budgets.Budget:
+        """Sets the registers that the code uses up, and returns a budget that has them."""
+        rng, cpu = self.random, self.cpu
+        widest = {scalar: max((v.width for v in self.values if (v.bank == "s") == scalar), default=2)
+                  for scalar in (True, False)}
+        self.sgprs = max(widest[True], 8) + (48 if widest[True] == 32 else rng.choice([16, 20, 32]))
+        self.vgprs = max(widest[False] + 4, 8) + rng.choice([0, 4])
+        sgprs, vgprs = self.sgprs + 2, self.vgprs + self.spare_vgprs
+        if self.chance(TINY_SHARE):
+            return budgets.Budget(f'"amdgpu-num-sgpr"="{sgprs}" "amdgpu-num-vgpr"="{vgprs}"', sgprs, vgprs, True)
+        budget = next(budget for waves in range(budgets.register_file(cpu.name).most_waves, 0, -1)
+                      if (budget := budgets.for_waves(cpu.name, waves)).sgprs >= sgprs and budget.vgprs >= vgprs)
+        self.sgprs = min(budget.sgprs, USABLE_SGPRS)
+        self.vgprs = (budget.vgprs >> cpu.agprs) - self.spare_vgprs
+        return budget
+
     def build(self) -> Case:
         rng = self.random
         # The scheduler only sinks a def that has one user, in another region.
@@ -296,19 +322,22 @@ class Generator:
         count = rng.randint(8, 28) if sink else rng.randint(3, 9)
         self.values = [self.define(self.family) for _ in range(count)]
         self.nop([])
-        widest = {scalar: max((v.width for v in self.values if (v.bank == "s") == scalar), default=2)
-                  for scalar in (True, False)}
-        self.sgprs = max(widest[True], 8) + (48 if widest[True] == 32 else rng.choice([16, 20, 32]))
-        self.vgprs = max(widest[False] + 4, 8) + rng.choice([0, 4])
+        budget = self.choose_budget()
         limited = self.pipeline != "stress" and not (sink and self.chance(0.4))
-        self.clobbers = limited and not sink and self.chance(0.9 if widest[True] <= 4 else 0.5)
+        is_narrow = all(value.width <= 4 for value in self.values if value.bank == "s")
+        self.clobbers = limited and not sink and self.chance(0.9 if is_narrow else 0.5)
+        self.is_roomy = limited and not budget.is_tiny
         if sink:
             self.block()
-            if not limited:
-                self.ballast()
         else:
             for _ in range(rng.randint(1, 3)):
                 self.construct(rng.choice(["line", "line", "diamond", "loop", "loop-diamond"]))
+        if sink and not limited:  # the scheduler aims at more waves, and may roll back
+            self.ballast(rng.randint(48, 80), rng.randint(32, 80))
+            self.block()
+        elif self.is_roomy and not self.clobbers:
+            self.fill_budget()
+            self.block()
         for value in rng.sample(self.values, count):
             if sink and self.chance(0.2):
                 self.block()
@@ -321,8 +350,7 @@ class Generator:
         entry = [f"    {name}:{rc} = COPY {physical('sgpr', first, width)}"
                  for name, rc, first, width in inputs]
         arguments = ", ".join(f"ptr addrspace(4) %p{n}" for n in range(self.loads))
-        limits = (f' "amdgpu-num-sgpr"="{self.sgprs + 2}"'
-                  f' "amdgpu-num-vgpr"="{self.vgprs + self.spare_vgprs}"') * limited
+        limits = f" {budget.attributes}" * limited
         exec_copy = physical("sgpr", 94, 1 if self.cpu.gen >= 10 else 2)
         return Case(self.name, self.family,
                     f"  define amdgpu_kernel void @{self.name}({arguments}){limits} {{ ret void }}",
@@ -332,7 +360,8 @@ class Generator:
                                "  stackPtrOffsetReg: '$sgpr100'",
                                f"  sgprForEXECCopy: '{exec_copy}'", "body: |", "  bb.0:",
                                "    liveins: $sgpr0_sgpr1_sgpr2_sgpr3, $sgpr4_sgpr5, $sgpr6",
-                               *entry, *self.lines, "...", ""]))
+                               *entry, *self.lines, "...", ""]),
+                    self.pipeline == "stress" or (limited and budget.is_tiny))
 
 
 def families_for(cpu: Cpu) -> list[str]:

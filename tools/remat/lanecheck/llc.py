@@ -11,7 +11,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..failure import Failure, run_llc
+from ..failure import Failure, excuse, run_llc
 from .generate import Case, Generator, families_for, module
 from .isa import CPUS, Cpu
 from .judge import Verdict, judge
@@ -149,5 +149,6 @@ def file_results(options: argparse.Namespace) -> Iterator[Result]:
 def result_of(cpu: Cpu, pipeline: str, case: Case, output: str | Failure,
               execute: bool = True) -> Result:
     if isinstance(output, Failure):
+        output = excuse(output, case.has_tiny_budget)
         return Result(cpu, pipeline, case, output.log, Verdict({output.kind: output.detail}))
     return Result(cpu, pipeline, case, output, judge(cpu, case.mir, output) if execute else Verdict())

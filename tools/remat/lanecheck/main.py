@@ -17,7 +17,9 @@ Findings (any one gives exit status 1; 2 means llc could not be used at all):
   debug-differs the code changes when the debug values are left out
   cannot-judge  the output holds something that a judge does not model
 
-An input on which an unpatched llc fails in the same way is counted apart.
+These are counted apart: an input on which an unpatched llc fails in the same way,
+one that does not fit a budget below those that users get, and one with a lane
+that llc's verifier leaves unproven.
 
 Scores are static counts of dwords, summed over the functions llc compiled:
   def   written by remats and restores. A mov or load is a remat unless it stands

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ..failure import Failure, stock_shares
+from ..failure import APART, Failure, stock_shares
 from .generate import module
 from .judge import KINDS
 from .llc import Result, llc_arguments
@@ -49,9 +49,9 @@ def report(options: argparse.Namespace, results: Iterator[Result]) -> int:
     total: Counter[str] = Counter()
     for result in results:
         findings = result.verdict.findings
-        if is_shared(options, result):
-            print(f"stock fails too: {result.cpu.name} {result.case.name}: {', '.join(findings.values())}", flush=True)
-            total["shared"] += 1
+        if apart := "shared" if is_shared(options, result) else next((k for k in findings if k in APART), ""):
+            print(f"{apart}: {result.cpu.name} {result.case.name}: {', '.join(findings.values())}", flush=True)
+            total[apart] += 1
             continue
         for kind, detail in findings.items():
             if total[kind] < 3 or options.case:
@@ -74,7 +74,7 @@ def report(options: argparse.Namespace, results: Iterator[Result]) -> int:
               ratio(c, "min", ("original",))] for name, c in [*by_family.items(), ("total", total)]])
     print(f"lanecheck: {'FAIL' if found else 'PASS'} {total['failed']}/{total['functions']} failed"
           + "".join(f", {kind} {total[kind]}" for kind in found)
-          + f"; {total['shared']} more fail with stock too"
+          + "".join(f"; {total[kind]} more {text}" for kind, text in APART.items())
           + f"; def/read {ratio(total, 'read')}, def/min {ratio(total, 'min')}"
           f" (remats alone {ratio(total, 'min', ('remat',))}),"
           f" {total['remat_def'] + total['restore_def']} dwords, {total['saves']} saves,"

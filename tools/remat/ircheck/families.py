@@ -1,0 +1,162 @@
+"""Families of values that are cheap to compute again, and their readers."""
+
+from __future__ import annotations
+
+from .builder import Value, vector
+from .threads import Threads
+
+Family = list[Value]
+
+
+class Families(Threads):
+    def root(self, uniform: bool) -> Value:
+        """A sum is new in each round of a cycle."""
+        return self.sums[not uniform] if self.rng.random() < 0.4 else self.take(1, uniform)
+
+    def member(self, value: Value) -> Value:
+        self.values.append(value)
+        self.describe(value)
+        if self.rng.random() < 0.85:
+            self.pin(value)
+            if self.all_active and value.dwords == 1:
+                self.in_all_threads.add(value.name)
+        return value
+
+    def derive(self, uniform: bool, count: int) -> Family:
+        """Many values from a few, as a tiled kernel has them for its offsets and strides."""
+        rng = self.rng
+        dwords, family = [self.root(uniform) for _ in range(rng.randint(1, 2))], []
+        for _ in range(count):
+            base, roll = rng.choice(dwords[:4] if rng.random() < 0.7 else dwords), rng.random()
+            other = rng.choice((str(rng.randrange(1, 300)), self.root(True).name, rng.choice(dwords).name))
+            if roll < 0.2:
+                wide = self.let(f"{rng.choice(('zext', 'sext'))} {base} to i64")
+                if rng.random() < 0.3:
+                    wide = self.let(f"mul i64 {wide}, {rng.choice((8, 72, 1000))}")
+                start = self.cast(self.take(2, True), "i64") if rng.random() < 0.6 else f"i64 {rng.getrandbits(40)}"
+                wide = self.let(f"{rng.choice(('add', 'sub'))} {start}, {wide}")
+                family.append(self.member(Value(self.let(f"bitcast i64 {wide} to {vector(2)}"), 2, uniform)))
+                continue
+            if roll < 0.3:
+                text = f"select i1 {self.let(f'icmp ult {base}, {other}')}, {base}, {rng.choice(dwords)}"
+            elif roll < 0.45:
+                text = f"select i1 {self.condition(uniform)}, i32 {rng.randrange(32)}, i32 {rng.randrange(32, 64)}"
+            elif roll < 0.55:
+                text = f"{rng.choice(('shl', 'lshr', 'ashr'))} {base}, {rng.randrange(1, 8)}"
+            else:
+                text = f"{rng.choice(('add', 'sub', 'mul', 'and', 'or', 'xor'))} {base}, {other}"
+            dwords.append(self.member(Value(self.let(text), 1, uniform)))
+            family.append(dwords[-1])
+        return family
+
+    def offsets(self, count: int) -> Family:
+        return self.derive(False, count)
+
+    def strides(self, count: int) -> Family:
+        return self.derive(True, count)
+
+    def wide_start(self) -> str:
+        """A 64-bit value whose high half may come from a carry or a choice, and so from SCC."""
+        if (roll := self.rng.random()) < 0.4:
+            high = self.let(f"select i1 {self.test_mode()}, {self.take(1, True)}, {self.take(1, True)}")
+            pair = self.let(f"insertelement {vector(2)} poison, {self.take()}, i32 0")
+            return self.cast(Value(self.let(f"insertelement {vector(2)} {pair}, i32 {high}, i32 1"), 2, False), "i64")
+        start = self.cast(self.take(2, True), "i64")
+        if roll < 0.8:
+            start = f"i64 {self.let(f'add {start}, ' + self.cast(self.take(2, True), 'i64').split()[1])}"
+        return start
+
+    def rows(self, count: int) -> Family:
+        """Offsets of 64 bits, of which mostly the low half is read."""
+        rng, family = self.rng, []
+        for _ in range(1 + count // 4):
+            start = self.wide_start()
+            row = self.let(f"{rng.choice(('zext', 'zext', 'sext'))} {self.take(1, False)} to i64")
+            stride = (f"i64 {self.let(f'zext {self.take(1, True)} to i64')}" if rng.random() < 0.7
+                      else self.cast(self.take(2, True), "i64"))
+            if rng.random() < 0.5:
+                start = f"i64 {self.let(f'add {start}, {row}')}"
+            wide = self.let(f"add {start}, {self.let(f'mul {stride}, {row}')}")
+            if rng.random() < 0.15:
+                wide = self.let(f"ashr i64 {self.let(f'shl i64 {wide}, 32')}, 31")
+            family.append(Value(wide, 2, False, "i64"))
+        self.values += family
+        return family
+
+    def bounds(self, count: int) -> Family:
+        """Compares a few values in many ways, as a tiled kernel does for its masks. Later conditions use them."""
+        rng, family = self.rng, []
+        roots = rng.choice((self.root(False), Value("%thread", 1, False))), self.root(True)
+        for _ in range(count):
+            root = rng.choices(roots, (3, 1))[0]
+            limit = rng.choice((str(rng.randrange(64)), self.take(1, True).name))
+            flag = self.let(f"icmp {rng.choice(('ult', 'sgt', 'ne'))} {root}, {limit}")
+            if (flags := self.flags(root.uniform)) and rng.random() < 0.4:
+                flag = self.let(f"{rng.choice(('and', 'and', 'or', 'xor'))} i1 {flag}, {rng.choice(flags[:2])}")
+            family.append(Value(flag, 0, root.uniform, "i1"))
+            self.values.append(family[-1])
+            if rng.random() < 0.7:
+                self.read(family[-1])
+        return family
+
+    def halves(self, _: int) -> Family:
+        """A tuple of 16-bit elements."""
+        dwords = self.rng.choice((2, 4, 4))
+        kind = f"<{2 * dwords} x i16>"
+        name = self.cast(self.take(dwords, False), kind)
+        name = self.let(f'call {kind} asm sideeffect "; update $0", "=v,0"({name})')
+        self.values.append(value := Value(name, dwords, False, kind))
+        return [value]
+
+    def change(self, value: Value) -> Value:
+        """Replaces an element of a tuple of halves, or a whole dword by a constant."""
+        rng = self.rng
+        if rng.random() < 0.5:
+            half = self.let(f"mul i16 {self.let(f'trunc {self.sums[1]} to i16')}, {rng.randrange(3, 99, 2)}")
+            name = self.let(f"insertelement {value}, i16 {half}, i32 {rng.randrange(2 * value.dwords)}")
+        else:
+            kind = vector(value.dwords)
+            name = self.let(f"insertelement {self.cast(value, kind)}, i32 {rng.randrange(99)}, "
+                            f"i32 {rng.randrange(value.dwords)}")
+            name = self.let(f"bitcast {kind} {name} to {value.special}")
+        self.values.append(changed := Value(name, value.dwords, False, value.special))
+        return changed
+
+    def read_halves(self, value: Value) -> None:
+        rng = self.rng
+        for _ in range(rng.randint(1, 3)):
+            half = Value(self.let(f"extractelement {value}, i32 {rng.randrange(3)}"), 1, False, "i16")
+            self.pin(half)
+        if rng.random() < 0.3:
+            self.pin(value)
+        self.add_to_sum(Value(self.let(f"zext {half} to i32"), 1, False))
+
+    def read(self, value: Value) -> None:
+        """Each thread reads its own."""
+        if value.special == "i1":
+            value = Value(self.let(f"select {value}, {self.sums[1]}, {self.take()}"), 1, False)
+        elif value.special == "i64":
+            # Only instruction selection is to find that the high half is not needed.
+            moved = self.let(f"xor {value}, {self.let(f'sext {self.sums[0]} to i64')}")
+            if self.rng.random() < 0.1:
+                moved = self.let(f"lshr i64 {moved}, 7")
+            value = Value(self.let(f"trunc i64 {moved} to i32"), 1, False)
+        elif value.special:
+            return self.read_halves(value)
+        self.add_to_sum(value)
+
+    def read_family(self, family: Family, across_threads: bool) -> None:
+        """Reads most of the members that are in scope."""
+        rng, names = self.rng, {value.name for value in family}
+        members = [value for value in self.values if value.name in names]
+        if members and members[-1].special.startswith("<"):
+            members = members[-1:]
+            if rng.random() < 0.5:
+                family.append(self.change(members.pop()))
+        others = 3 * across_threads
+        for value in rng.sample(members, (2 * len(members) + 2) // 3):
+            if others and value == Value(value.name, 1, False):
+                others -= 1
+                rng.choice(self.thread_readers)(value)
+            else:
+                self.read(value)

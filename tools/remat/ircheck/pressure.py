@@ -1,0 +1,67 @@
+"""Chooses a function's budget of registers, and writes the code that uses it up."""
+
+from __future__ import annotations
+
+import functools
+
+from .. import budgets
+from ..budgets import Budget
+from .builder import Value, vector
+from .families import Families, Family
+from .flow import Step
+
+TINY_SHARE = 0.2
+
+
+class Pressure(Families):
+    def __init__(self, seed: str, cpu: str, debug: bool) -> None:
+        super().__init__(seed, cpu, debug)
+        self.budget = self.choose_budget()
+
+    def choose_budget(self) -> Budget:
+        rng, most = self.rng, budgets.register_file(self.cpu).most_waves
+        if (roll := rng.random()) < TINY_SHARE:
+            sgprs, vgprs = rng.choice((40, 42, 44, 48, 48, 56, 64)), rng.choice((16, 24, 24, 32, 40))
+            # On CDNA, the attribute grants as many AGPRs again.
+            return Budget(f'"amdgpu-flat-work-group-size"="1,256" "amdgpu-num-sgpr"="{sgprs}" '
+                          f'"amdgpu-num-vgpr"="{vgprs}"', sgprs - budgets.SPECIAL_SGPRS, vgprs << self.is_cdna, True)
+        if roll < 0.8:
+            return budgets.for_waves(self.cpu, rng.choice((most, most, most, most - 1, most - 2, most // 2)))
+        return budgets.for_workgroup(self.cpu, rng.choice((256, 1024, 1024)))
+
+    def ballast(self, scalar: bool) -> None:
+        """Values that fill the budget, and cannot be computed again. Each is read alone, so all can be spilled."""
+        rng = self.rng
+        left = (self.budget.sgprs - 8 if scalar else self.budget.vgprs) - rng.randint(0, 12)
+        widest, values = 8 if scalar or left < 48 else 16 if left < 128 else 32, []
+        while left > 0:
+            dwords = min(widest, 1 << left.bit_length() - 1)
+            name = self.let(f'call {vector(dwords)} asm sideeffect "; def $0", "={"s" if scalar else "v"}"()')
+            values.append(Value(name, dwords, scalar))
+            left -= dwords
+        for value in values:
+            self.pin(value)
+
+    def clobber(self, scalar: bool) -> None:
+        """Takes most registers for a moment, as a call does. It spares those that may be reserved."""
+        if scalar:
+            names = [f"s{n}" for n in range(4, self.budget.sgprs - 24) if n not in (32, 33, 34)]
+        else:
+            count = min(self.budget.vgprs >> self.is_cdna, 256) - self.rng.choice((2, 2, 4, 6))
+            names = [f"{bank}{n}" for bank in "va"[:1 + self.is_cdna] for n in range(count)]
+        self.do(f'call void asm sideeffect "; clobber", "{",".join(f"~{{{name}}}" for name in names)}"()')
+
+    def episode(self) -> list[Step]:
+        """The steps that define a family, make registers short, and read the family before and after that."""
+        rng = self.rng
+        define = rng.choices((self.offsets, self.strides, self.bounds, self.rows, self.halves), (5, 1, 3, 2, 1))[0]
+        scalar, count = define in (self.strides, self.bounds), rng.choice((2, 4, 6, 12, 24))
+        family: Family = []
+        read = functools.partial(self.read_family, family, rng.random() < 0.5)
+        squeeze = self.clobber if rng.random() < (0.8 if define == self.halves else 0.1) else self.ballast
+        middle: list[Step] = [functools.partial(squeeze, scalar), *[read] * rng.randint(0, 2)]
+        if define == self.halves:
+            middle = middle * 2 + [read] * 2
+        if rng.random() < 0.2:
+            middle.append(self.look_up)
+        return [lambda: family.extend(define(count)), *rng.sample(middle, len(middle)), read]
