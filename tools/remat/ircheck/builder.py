@@ -26,6 +26,9 @@ class Value:
         return f"{self.special or vector(self.dwords)} {self.name}"
 
 
+THREAD = Value("%thread", 1, False)
+
+
 class Builder:
     """The instructions are the same with and without `debug`."""
 

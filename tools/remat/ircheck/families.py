@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .builder import Value, vector
+from .builder import THREAD, Value, vector
 from .threads import Threads
 
 Family = list[Value]
@@ -10,8 +10,8 @@ Family = list[Value]
 
 class Families(Threads):
     def root(self, uniform: bool) -> Value:
-        """A sum is new in each round of a cycle."""
-        return self.sums[not uniform] if self.rng.random() < 0.4 else self.take(1, uniform)
+        """A sum is new in each round of a cycle. The thread id is often live anyway."""
+        return self.rng.choice((self.sums[not uniform], self.take(1, uniform), *[THREAD] * (not uniform)))
 
     def member(self, value: Value) -> Value:
         self.values.append(value)
@@ -67,17 +67,18 @@ class Families(Threads):
         return start
 
     def rows(self, count: int) -> Family:
-        """Offsets of 64 bits, of which mostly the low half is read."""
+        """Offsets of 64 bits, of which only the low half is read."""
         rng, family = self.rng, []
+        root = THREAD if rng.random() < 0.7 else self.root(False)
         for _ in range(1 + count // 4):
             start = self.wide_start()
-            row = self.let(f"{rng.choice(('zext', 'zext', 'sext'))} {self.take(1, False)} to i64")
+            row = self.let(f"{rng.choice(('zext', 'zext', 'sext'))} {root} to i64")
             stride = (f"i64 {self.let(f'zext {self.take(1, True)} to i64')}" if rng.random() < 0.7
                       else self.cast(self.take(2, True), "i64"))
             if rng.random() < 0.5:
                 start = f"i64 {self.let(f'add {start}, {row}')}"
             wide = self.let(f"add {start}, {self.let(f'mul {stride}, {row}')}")
-            if rng.random() < 0.15:
+            if rng.random() < 0.1:
                 wide = self.let(f"ashr i64 {self.let(f'shl i64 {wide}, 32')}, 31")
             family.append(Value(wide, 2, False, "i64"))
         self.values += family
@@ -86,7 +87,7 @@ class Families(Threads):
     def bounds(self, count: int) -> Family:
         """Compares a few values in many ways, as a tiled kernel does for its masks. Later conditions use them."""
         rng, family = self.rng, []
-        roots = rng.choice((self.root(False), Value("%thread", 1, False))), self.root(True)
+        roots = rng.choice((self.root(False), THREAD)), self.root(True)
         for _ in range(count):
             root = rng.choices(roots, (3, 1))[0]
             limit = rng.choice((str(rng.randrange(64)), self.take(1, True).name))
@@ -99,37 +100,40 @@ class Families(Threads):
                 self.read(family[-1])
         return family
 
+    def half(self) -> str:
+        """The index of a 16-bit element. A function prefers one."""
+        return f"i32 {self.mode % 2 if self.rng.random() < 0.85 else self.rng.randrange(4)}"
+
+    def opaque(self, kind: str, computed: str) -> str:
+        """A value that llc can neither move nor look into, where it need not be defined."""
+        return self.let(computed if self.is_runnable else f'call {kind} asm sideeffect "; def $0", "=v"()')
+
     def halves(self, _: int) -> Family:
-        """A tuple of 16-bit elements."""
-        dwords = self.rng.choice((2, 4, 4))
-        kind = f"<{2 * dwords} x i16>"
-        name = self.cast(self.take(dwords, False), kind)
-        name = self.let(f'call {kind} asm sideeffect "; update $0", "=v,0"({name})')
+        """A tuple of 16-bit elements. Some of them, or whole dwords, are replaced in later blocks."""
+        rng = self.rng
+        dwords = rng.choice((2, 4, 4))
+        kind, whole = f"<{2 * dwords} x i16>", vector(dwords)
+        name = self.opaque(kind, f"bitcast {self.take(dwords, False)} to {kind}")
+        self.read_halves(Value(name, dwords, False, kind), False)
+        for is_half in (True, False, rng.random() < 0.5)[:rng.choice((1, 2, 2, 2, 3))]:
+            self.assertion()
+            if is_half:
+                half = self.opaque("i16", f"mul i16 {self.let(f'trunc {self.sums[1]} to i16')}, 77")
+                name = self.let(f"insertelement {kind} {name}, i16 {half}, {self.half()}")
+            else:
+                name = self.let(f"insertelement {whole} {self.let(f'bitcast {kind} {name} to {whole}')}, "
+                                f"i32 {rng.randrange(99)}, i32 {rng.randrange(1, dwords)}")
+                name = self.let(f"bitcast {whole} {name} to {kind}")
         self.values.append(value := Value(name, dwords, False, kind))
         return [value]
 
-    def change(self, value: Value) -> Value:
-        """Replaces an element of a tuple of halves, or a whole dword by a constant."""
-        rng = self.rng
-        if rng.random() < 0.5:
-            half = self.let(f"mul i16 {self.let(f'trunc {self.sums[1]} to i16')}, {rng.randrange(3, 99, 2)}")
-            name = self.let(f"insertelement {value}, i16 {half}, i32 {rng.randrange(2 * value.dwords)}")
-        else:
-            kind = vector(value.dwords)
-            name = self.let(f"insertelement {self.cast(value, kind)}, i32 {rng.randrange(99)}, "
-                            f"i32 {rng.randrange(value.dwords)}")
-            name = self.let(f"bitcast {kind} {name} to {value.special}")
-        self.values.append(changed := Value(name, value.dwords, False, value.special))
-        return changed
-
-    def read_halves(self, value: Value) -> None:
-        rng = self.rng
-        for _ in range(rng.randint(1, 3)):
-            half = Value(self.let(f"extractelement {value}, i32 {rng.randrange(3)}"), 1, False, "i16")
-            self.pin(half)
-        if rng.random() < 0.3:
+    def read_halves(self, value: Value, whole: bool) -> None:
+        for _ in range(self.rng.randint(1, 2)):
+            self.pin(half := Value(self.let(f"extractelement {value}, {self.half()}"), 1, False, "i16"))
+        if whole:
             self.pin(value)
-        self.add_to_sum(Value(self.let(f"zext {half} to i32"), 1, False))
+        if self.is_runnable:
+            self.add_to_sum(Value(self.let(f"zext {half} to i32"), 1, False))
 
     def read(self, value: Value) -> None:
         """Each thread reads its own."""
@@ -138,21 +142,15 @@ class Families(Threads):
         elif value.special == "i64":
             # Only instruction selection is to find that the high half is not needed.
             moved = self.let(f"xor {value}, {self.let(f'sext {self.sums[0]} to i64')}")
-            if self.rng.random() < 0.1:
-                moved = self.let(f"lshr i64 {moved}, 7")
             value = Value(self.let(f"trunc i64 {moved} to i32"), 1, False)
         elif value.special:
-            return self.read_halves(value)
+            return self.read_halves(value, self.rng.random() < (0.1 if self.depth else 0.8))
         self.add_to_sum(value)
 
     def read_family(self, family: Family, across_threads: bool) -> None:
         """Reads most of the members that are in scope."""
         rng, names = self.rng, {value.name for value in family}
         members = [value for value in self.values if value.name in names]
-        if members and members[-1].special.startswith("<"):
-            members = members[-1:]
-            if rng.random() < 0.5:
-                family.append(self.change(members.pop()))
         others = 3 * across_threads
         for value in rng.sample(members, (2 * len(members) + 2) // 3):
             if others and value == Value(value.name, 1, False):

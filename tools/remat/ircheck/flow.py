@@ -125,6 +125,23 @@ class Flow(Builder):
                 self.do(f"br {self.edge(end, [result])}")
         self.arrive(end)
 
+    def assertion(self) -> None:
+        """It holds for any likely input."""
+        failed, rest = self.fresh("failed"), self.fresh("rest")
+        self.do(f"br i1 {self.let(f'icmp eq i32 %n, {self.rng.getrandbits(30)}')}, label %{failed}, label %{rest}")
+        self.start(failed)
+        self.do("call void @llvm.trap()")
+        self.do("unreachable")
+        self.start(rest)
+
+    def in_one_mode(self, steps: Sequence[Step]) -> None:
+        arm, end = self.fresh("mode"), Label(self.fresh("join"), True)
+        self.do(f"br i1 {self.test_mode()}, label %{arm}, {self.edge(end)}")
+        self.start(arm)
+        self.nest(steps)
+        self.do(f"br {self.edge(end)}")
+        self.arrive(end)
+
     def advance(self, carried: Value, rounds: Value) -> list[Value]:
         rounds = replace(rounds, name=self.let(f"add {rounds}, 1"))
         text = f"xor {carried}, {rounds.name}" if carried.dwords == 1 else f"insertelement {carried}, {rounds}, i32 1"
@@ -133,7 +150,7 @@ class Flow(Builder):
     def cycle(self, steps: Sequence[Step]) -> None:
         """A loop with one back edge or with several, or an irreducible cycle with two entries."""
         rng = self.rng
-        uniform, shape = rng.random() < 0.4, rng.choice(("plain", "plain", "several", "several", "irreducible"))
+        uniform, shape = rng.random() < 0.35, rng.choices(("plain", "several", "irreducible"), (2, 3, 1))[0]
         heads = [Label(self.fresh("head"), uniform or shape == "plain") for _ in range(1 + (shape == "irreducible"))]
         latch, end = Label(self.fresh("latch"), uniform), Label(self.fresh("exit"), uniform)
         state = [self.take(rng.choice((1, 1, 2, 4, 8))), Value("0", 1, True)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .builder import CONSTANT, CONSTANT32, GLOBAL, Value, vector
+from .builder import CONSTANT, CONSTANT32, GLOBAL, THREAD, Value, vector
 from .flow import Step
 from .pressure import Pressure
 
@@ -84,7 +84,8 @@ class Generator(Pressure):
 
     def leave(self) -> None:
         total = self.let(f"add {self.sums[0]}, {self.sums[1].name}")
-        self.do(f"store volatile i32 {total}, {GLOBAL} %out")
+        index = THREAD if self.rng.random() < 0.85 else None
+        self.do(f"store volatile i32 {total}, {self.address(GLOBAL, '%out', index, 0)}")
         if self.returned == "i32" and self.rng.random() < 0.3:
             total = self.let(f"tail {self.call_text(False)}")
         self.do("ret void" if self.returned == "void" else f"ret i32 {total}")
@@ -100,7 +101,7 @@ class Generator(Pressure):
             (self.synchronize, 1)]
         actions, weights = zip((self.arithmetic, 4), (self.store, 2), *(one for one in optional if rng.random() < 0.5))
         steps: list[Step] = []
-        for _ in range(rng.randint(1, 4)):
+        for _ in range(rng.randint(1, 3)):
             at = len(steps) if rng.random() < 0.7 else rng.randint(0, len(steps))
             steps[at:at] = self.episode()
         for step in rng.choices(actions, weights, k=rng.choice((size // 4, size))):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Sequence
 
 from .. import budgets
 from ..budgets import Budget
@@ -11,6 +12,11 @@ from .families import Families, Family
 from .flow import Step
 
 TINY_SHARE = 0.2
+
+
+def in_one_block(steps: Sequence[Step]) -> None:
+    for step in steps:
+        step()
 
 
 class Pressure(Families):
@@ -29,16 +35,17 @@ class Pressure(Families):
             return budgets.for_waves(self.cpu, rng.choice((most, most, most, most - 1, most - 2, most // 2)))
         return budgets.for_workgroup(self.cpu, rng.choice((256, 1024, 1024)))
 
-    def ballast(self, scalar: bool) -> None:
+    def ballast(self, scalar: bool, meanwhile: Sequence[Step]) -> None:
         """Values that fill the budget, and cannot be computed again. Each is read alone, so all can be spilled."""
         rng = self.rng
-        left = (self.budget.sgprs - 8 if scalar else self.budget.vgprs) - rng.randint(0, 12)
+        left = (self.budget.sgprs - 8 if scalar else self.budget.vgprs) - rng.choice((0, 0, 0, 1, 2, 4, 8))
         widest, values = 8 if scalar or left < 48 else 16 if left < 128 else 32, []
         while left > 0:
             dwords = min(widest, 1 << left.bit_length() - 1)
             name = self.let(f'call {vector(dwords)} asm sideeffect "; def $0", "={"s" if scalar else "v"}"()')
             values.append(Value(name, dwords, scalar))
             left -= dwords
+        in_one_block(meanwhile)
         for value in values:
             self.pin(value)
 
@@ -47,21 +54,30 @@ class Pressure(Families):
         if scalar:
             names = [f"s{n}" for n in range(4, self.budget.sgprs - 24) if n not in (32, 33, 34)]
         else:
-            count = min(self.budget.vgprs >> self.is_cdna, 256) - self.rng.choice((2, 2, 4, 6))
+            count = min(self.budget.vgprs >> self.is_cdna, 256) - self.rng.choice((0, 0, 0, 2, 4))
             names = [f"{bank}{n}" for bank in "va"[:1 + self.is_cdna] for n in range(count)]
         self.do(f'call void asm sideeffect "; clobber", "{",".join(f"~{{{name}}}" for name in names)}"()')
 
     def episode(self) -> list[Step]:
-        """The steps that define a family, make registers short, and read the family before and after that."""
+        """The steps that define a family, make registers short, and read the family before, meanwhile and after."""
         rng = self.rng
-        define = rng.choices((self.offsets, self.strides, self.bounds, self.rows, self.halves), (5, 1, 3, 2, 1))[0]
-        scalar, count = define in (self.strides, self.bounds), rng.choice((2, 4, 6, 12, 24))
+        weights = {self.offsets: 12 if self.has_derivatives else 4, self.strides: 1, self.bounds: 3, self.rows: 3,
+                   self.halves: 3 if self.cpu.startswith("gfx1") else 0.5}
+        define, = rng.choices(list(weights), list(weights.values()))
+        scalar, count = define in (self.strides, self.bounds), rng.choice((2, 2, 4, 6, 12, 24))
         family: Family = []
-        read = functools.partial(self.read_family, family, rng.random() < 0.5)
-        squeeze = self.clobber if rng.random() < (0.8 if define == self.halves else 0.1) else self.ballast
-        middle: list[Step] = [functools.partial(squeeze, scalar), *[read] * rng.randint(0, 2)]
+        read = functools.partial(self.read_family, family, self.has_derivatives or rng.random() < 0.4)
+        squeeze: Step = functools.partial(self.ballast, scalar, [read] * (rng.random() < 0.4))
+        if rng.random() < (0.8 if define == self.halves else 0.1):
+            squeeze = functools.partial(self.clobber, scalar)
+        middle = [squeeze, *[read] * rng.randint(0, 3), *[self.look_up] * (not scalar and rng.random() < 0.25)]
         if define == self.halves:
-            middle = middle * 2 + [read] * 2
-        if rng.random() < 0.2:
-            middle.append(self.look_up)
-        return [lambda: family.extend(define(count)), *rng.sample(middle, len(middle)), read]
+            middle = [functools.partial(in_one_block, [read, squeeze, read])]
+        elif define == self.rows:  # a multiplication is repeated only for few readers
+            middle = [squeeze, read]
+        steps: list[Step] = [lambda: family.extend(define(count)), *rng.sample(middle, len(middle))]
+        is_invariant = define in (self.rows, self.halves) or rng.random() < 0.35
+        if is_invariant or rng.random() < 0.45:  # a hot loop, without or with the definitions
+            steps[is_invariant:] = [functools.partial(self.cycle, steps[is_invariant:])]
+        steps += [read] * (rng.random() < 0.7)
+        return [functools.partial(self.in_one_mode, steps)] if rng.random() < 0.2 else steps

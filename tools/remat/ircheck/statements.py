@@ -6,7 +6,7 @@ from .builder import CONSTANT, GLOBAL, Value, vector
 from .flow import Flow
 
 # Calling conventions, repeated by their weight.
-KINDS = ("amdgpu_kernel",) * 6 + ("ccc", "ccc", "amdgpu_gfx", "amdgpu_ps", "amdgpu_ps", "amdgpu_cs")
+KINDS = ("amdgpu_kernel",) * 6 + ("ccc", "ccc", "amdgpu_gfx", "amdgpu_cs") + ("amdgpu_ps",) * 3
 
 
 class Statements(Flow):
@@ -136,7 +136,7 @@ class Statements(Flow):
         """Indexes a constant table by a variable. Some even elements are poison, and the index is odd."""
         rng = self.rng
         length, uniform = rng.choice((4, 8, 16, 16)), rng.random() < 0.8
-        elements = ", ".join(f"i32 {'poison' if n % 2 == 0 and rng.random() < 0.5 else rng.randrange(999)}"
+        elements = ", ".join(f"i32 {'poison' if n % 2 == 0 and rng.random() < 0.6 else rng.randrange(999)}"
                              for n in range(length))
         index = self.let(f"or {self.index(self.sums[not uniform], length)}, 1")
         element = self.let(f"extractelement {vector(length)} <{elements}>, i32 {index}")
