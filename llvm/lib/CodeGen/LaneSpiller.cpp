@@ -122,8 +122,14 @@ void LaneSpiller::chooseRemats(const MachineInstr &MI, Register Reg,
   if (Remats.empty())
     return;
 
-  // The defs must not bind the register to a smaller class than a load would.
+  // The siblings of another register look through its copy for any lane, also
+  // for one that is dead in the destination. So none may get a wrong value.
   Register Dst = getSiblingDest(MI, Reg);
+  if (!Dst && MI.isCopy())
+    for (RematSource &Source : Remats)
+      Source.Allowed = Source.Lanes;
+
+  // The defs must not bind the register to a smaller class than a load would.
   const TargetRegisterClass *RC = MRI.getRegClass(Dst ? Dst : Reg);
   RematPieces Mixed = planLoads(MI, Reg, Lanes, Remats);
   std::optional<RematDest> Dest = RematPlanner(TII, RC).placeTogether(Mixed);

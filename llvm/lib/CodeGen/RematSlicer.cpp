@@ -83,7 +83,6 @@ void RematSlicer::emitBefore(const RematDest &Dest, Register Reg,
              Before, Read == Operands.end() ? nullptr : *Read);
     if (&Piece != Dest.Pieces.begin())
       New.getOperand(0).setIsUndef(false);
-    LiveRangeEdit::joinBlockPrologue(New);
     LIS.InsertMachineInstrInMaps(New);
   }
 }
@@ -344,7 +343,8 @@ bool RematSlicer::rematerializeIntoCopy(const LiveInterval &LI,
 
 MachineInstr *RematSlicer::rematerializeSubRegCopy(const MachineInstr &Def,
                                                    MachineInstr &Copy) {
-  if (!Copy.isCopy() || Copy.getNumOperands() != 2 || !isRematSource(Def))
+  if (!Copy.isCopy() || Copy.getNumOperands() != 2 || !isRematSource(Def) ||
+      mayReadLaterRound(Def, *Copy.getParent()))
     return nullptr;
   const MachineOperand &Dst = Copy.getOperand(0);
   const MachineOperand *Src = &Copy.getOperand(1);

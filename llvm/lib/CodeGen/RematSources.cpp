@@ -71,6 +71,18 @@ bool llvm::isRematSource(const MachineInstr &MI) {
          });
 }
 
+bool llvm::mayReadLaterRound(const MachineInstr &MI,
+                             const MachineBasicBlock &MBB) {
+  const MachineRegisterInfo &MRI = MI.getMF()->getRegInfo();
+  auto IsShared = [&](const MachineOperand &MO) {
+    return MO.getReg().isVirtual() &&
+           !MRI.getTargetRegisterInfo()->isDivergentRegClass(
+               MRI.getRegClass(MO.getReg()));
+  };
+  return MI.getParent() != &MBB && !IsShared(MI.getOperand(0)) &&
+         any_of(MI.all_uses(), IsShared);
+}
+
 bool SourceFinder::find(Register Reg, LaneBitmask Lanes, SlotIndex Idx,
                         unsigned Depth) {
   // The interval of the original register leads straight to the defs, past all
@@ -170,7 +182,8 @@ bool SourceFinder::findThroughCopy(const MachineInstr &Copy, LaneBitmask Lanes,
 }
 
 bool SourceFinder::isAvailable(const MachineInstr &MI) const {
-  return VirtRegAuxInfo::allUsesAvailableAt(&MI, UseIdx, LIS, MRI, TII,
+  return !mayReadLaterRound(MI, *LIS.getMBBFromIndex(UseIdx)) &&
+         VirtRegAuxInfo::allUsesAvailableAt(&MI, UseIdx, LIS, MRI, TII,
                                             /*IgnoreDefs=*/true);
 }
 

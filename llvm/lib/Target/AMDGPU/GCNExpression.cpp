@@ -7,55 +7,16 @@
 //===----------------------------------------------------------------------===//
 
 #include "GCNExpression.h"
-#include "GCNMaskReaders.h"
 #include "GCNPreloadedArgs.h"
 #include "GCNSubtarget.h"
 #include "MCTargetDesc/AMDGPUMCTargetDesc.h"
 #include "llvm/ADT/MapVector.h"
-#include "llvm/Analysis/ValueTracking.h"
-#include "llvm/CodeGen/LiveIntervals.h"
-#include "llvm/CodeGen/MachineDominators.h"
-#include "llvm/CodeGen/MachineLoopInfo.h"
 #include "llvm/CodeGen/RematSlicer.h"
-#include "llvm/IR/IntrinsicInst.h"
-#include "llvm/IR/IntrinsicsAMDGPU.h"
 
 using namespace llvm;
 
 /// The longest chain of steps. This only bounds compile time.
 static constexpr unsigned MaxDepth = 10;
-
-LaneBitmask GCNRecomputeContext::getLanes(const MachineOperand &MO) const {
-  return TRI.getSubRegIndexLaneMask(MO.getSubReg()) &
-         MRI.getMaxLaneMaskForVReg(MO.getReg());
-}
-
-LiveRange &GCNRecomputeContext::getSCCRange() const {
-  return LIS.getRegUnit(*TRI.regunits(AMDGPU::SCC).begin());
-}
-
-/// Return true if \p MMO reads the dispatch packet or the queue. The host
-/// shares that memory, so a load from it is far slower than any other.
-static bool readsQueueMemory(const MachineMemOperand *MMO) {
-  if (!MMO->getValue())
-    return false;
-  const auto *Base =
-      dyn_cast<IntrinsicInst>(getUnderlyingObject(MMO->getValue()));
-  return Base && (Base->getIntrinsicID() == Intrinsic::amdgcn_dispatch_ptr ||
-                  Base->getIntrinsicID() == Intrinsic::amdgcn_queue_ptr);
-}
-
-static bool isScalarArithmetic(const MachineInstr &MI) {
-  return (SIInstrInfo::isSOP2(MI) ||
-          (SIInstrInfo::isSALU(MI) && MI.isCompare()) ||
-          is_contained(
-              {AMDGPU::S_NOT_B32, AMDGPU::S_NOT_B64, AMDGPU::S_ABS_I32},
-              MI.getOpcode())) &&
-         !MI.hasUnmodeledSideEffects() && !MI.isTerminator() &&
-         all_of(MI.explicit_uses(), [](const MachineOperand &MO) {
-           return MO.isReg() || MO.isImm();
-         });
-}
 
 /// Return true if \p MI writes a pair and nothing else of use, and the first
 /// dword of that depends only on the first dwords of its operands.
@@ -79,117 +40,6 @@ bool GCNExpression::isLoad(const MachineInstr &MI) {
   return SIInstrInfo::isSMRD(MI) || copiesPreloadedArg(MI);
 }
 
-bool GCNExpression::isPCRelative(const MachineInstr &MI) {
-  return MI.getOpcode() == AMDGPU::SI_PC_ADD_REL_OFFSET ||
-         MI.getOpcode() == AMDGPU::SI_PC_ADD_REL_OFFSET64;
-}
-
-/// Return true if the operand \p MO means the same in a clone of its parent.
-static bool canClone(const MachineOperand &MO) {
-  if (!MO.isReg())
-    return !MO.isFI();
-  const MachineInstr &MI = *MO.getParent();
-  if (MO.isImplicit() && MO.getReg() == AMDGPU::SCC)
-    return !MO.isUndef() &&
-           (GCNExpression::isPCRelative(MI) || isScalarArithmetic(MI));
-  if (MO.isImplicit())
-    return MO.isUse() && MO.getReg() == AMDGPU::EXEC;
-  // An unused carry is written to the null register.
-  if (MO.isDef() && MO.getOperandNo() &&
-      is_contained({AMDGPU::SGPR_NULL, AMDGPU::SGPR_NULL64}, MO.getReg()))
-    return true;
-  if (MO.getReg().isPhysical())
-    return MO.isUse() && copiesPreloadedArg(MI);
-  return MO.getReg().isVirtual() && !MO.isTied() &&
-         !(MO.isUse() && MO.isUndef());
-}
-
-bool GCNExpression::isStep(const MachineInstr &MI) {
-  if (MI.isBundled() || MI.isConvergent() || MI.isMetaInstruction() ||
-      !all_of(MI.operands(), canClone))
-    return false;
-
-  const TargetInstrInfo &TII = *MI.getMF()->getSubtarget().getInstrInfo();
-  if (MI.mayLoad())
-    return SIInstrInfo::isSMRD(MI) && TII.isReMaterializable(MI) &&
-           !MI.hasOrderedMemoryRef() &&
-           none_of(MI.memoperands(), readsQueueMemory);
-
-  switch (MI.getOpcode()) {
-  case AMDGPU::COPY:
-  case AMDGPU::V_ADD_CO_U32_e64:
-  case AMDGPU::V_SUB_CO_U32_e64:
-  case AMDGPU::V_SUBREV_CO_U32_e64:
-  case AMDGPU::V_ADDC_U32_e64:
-  case AMDGPU::V_SUBB_U32_e64:
-  case AMDGPU::V_SUBBREV_U32_e64:
-  case AMDGPU::V_MAD_U64_U32_e64:
-  case AMDGPU::V_MAD_I64_I32_e64:
-  case AMDGPU::V_MAD_U64_U32_gfx11_e64:
-  case AMDGPU::V_MAD_I64_I32_gfx11_e64:
-  case AMDGPU::V_LSHL_ADD_U64_e64:
-  case AMDGPU::V_CNDMASK_B32_e64:
-    return true;
-  default:
-    return isPCRelative(MI) || isScalarArithmetic(MI) ||
-           (MI.getNumExplicitDefs() == 1 && TII.isReMaterializable(MI));
-  }
-}
-
-bool GCNExpression::dominates(SlotIndex A, SlotIndex B) const {
-  const MachineBasicBlock *BlockA = C->LIS.getMBBFromIndex(A);
-  const MachineBasicBlock *BlockB = C->LIS.getMBBFromIndex(B);
-  return BlockA == BlockB ? A <= B : C->DT.dominates(BlockA, BlockB);
-}
-
-/// Return true if \p Pred holds for the range of each lane that \p MO reads.
-bool GCNExpression::allRanges(
-    const MachineOperand &MO,
-    function_ref<bool(const LiveRange &, LaneBitmask)> Pred) const {
-  const LiveInterval &LI = C->LIS.getInterval(MO.getReg());
-  LaneBitmask Lanes = C->getLanes(MO);
-  if (!LI.hasSubRanges())
-    return Pred(LI, Lanes);
-  // The lanes without a range are never written, and may hold anything.
-  bool IsDefined = false;
-  for (const LiveInterval::SubRange &SR : LI.subranges()) {
-    if ((SR.LaneMask & Lanes).none() || SR.empty())
-      continue;
-    if (!Pred(SR, SR.LaneMask & Lanes))
-      return false;
-    IsDefined = true;
-  }
-  return IsDefined;
-}
-
-/// Return true if what the operand \p MO of a step reads is still live here.
-bool GCNExpression::isLive(const MachineOperand &MO) const {
-  SlotIndex ReadIdx = C->LIS.getInstructionIndex(*MO.getParent());
-  return allRanges(MO, [&](const LiveRange &LR, LaneBitmask) {
-    const VNInfo *VNI = LR.getVNInfoAt(ReadIdx);
-    return VNI && VNI == LR.getVNInfoAt(Idx) && dominates(VNI->def, ReadIdx);
-  });
-}
-
-/// Return true if nothing replaces what \p MO reads, wherever it is kept alive.
-bool GCNExpression::canExtend(const MachineOperand &MO) const {
-  SlotIndex ReadIdx = C->LIS.getInstructionIndex(*MO.getParent());
-  return allRanges(MO, [&](const LiveRange &LR, LaneBitmask) {
-    const VNInfo *VNI = LR.getVNInfoAt(ReadIdx);
-    if (!VNI || VNI->isPHIDef() || !dominates(VNI->def, ReadIdx) ||
-        any_of(LR.vnis(),
-               [&](const VNInfo *V) { return V != VNI && !V->isUnused(); }))
-      return false;
-    // A read-undef def of other lanes ends these too.
-    return all_of(C->MRI.def_operands(MO.getReg()),
-                  [&](const MachineOperand &D) {
-                    return D.readsReg() ||
-                           dominates(C->LIS.getInstructionIndex(*D.getParent()),
-                                     VNI->def);
-                  });
-  });
-}
-
 /// Add the step that writes the SCC that \p MI reads.
 bool GCNExpression::addSCCDef(const MachineInstr &MI, unsigned Depth) {
   const VNInfo *VNI =
@@ -206,14 +56,7 @@ bool GCNExpression::addStep(const MachineInstr &MI, Demand Need,
   if (Steps.contains(&MI))
     return !(Need.AllBits && Partial.contains(&MI)) &&
            !(Need.HighHalf && LowOnly.contains(&MI));
-  // Threads leave a loop in different iterations. Below it, a scalar register
-  // has the value of the last one only.
-  const MachineLoop *Loop = C->Loops.getLoopFor(MI.getParent());
-  if (Depth == MaxDepth || !isStep(MI) || (Loop && !Loop->contains(MBB)) ||
-      !dominates(C->LIS.getInstructionIndex(MI).getRegSlot(), Idx) ||
-      (MI.definesRegister(AMDGPU::SCC, &C->TRI) &&
-       C->getSCCRange().liveAt(Idx)) ||
-      !Choices.Allows(MI))
+  if (Depth == MaxDepth || !Rules->canRepeat(MI, Idx) || !Choices.Allows(MI))
     return false;
   // The start of a kernel is what preloading speeds up.
   if (copiesPreloadedArg(MI))
@@ -222,12 +65,12 @@ bool GCNExpression::addStep(const MachineInstr &MI, Demand Need,
   bool IsPartial = MI.readsRegister(AMDGPU::EXEC, &C->TRI);
   if (Need.AllBits && IsPartial)
     return false;
-  bool PassesMasks = !Need.AllBits && AMDGPU::isBitwise(MI);
+  bool PassesMasks = !Need.AllBits && GCNRecomputeRules::isBitwise(MI);
   for (const MachineOperand &MO : MI.explicit_uses()) {
     if (!MO.isReg())
       continue;
     Demand OfOperand;
-    OfOperand.AllBits = !PassesMasks && AMDGPU::needsAllBits(MO, C->TII);
+    OfOperand.AllBits = !PassesMasks && Rules->needsAllBits(MO);
     OfOperand.HighHalf = Need.HighHalf;
     if (!addOperand(MO, OfOperand, Depth + 1))
       return false;
@@ -249,11 +92,11 @@ bool GCNExpression::addDefsOf(const MachineOperand &MO, Demand Need,
   LaneBitmask Low = C->TRI.getSubRegIndexLaneMask(AMDGPU::sub0);
   bool SkipsHigh = !Need.HighHalf && !MO.getSubReg() &&
                    (LI.getLiveLanesAt(ReadIdx) & Low).any();
-  return allRanges(MO, [&](const LiveRange &LR, LaneBitmask Lanes) {
+  return C->allRanges(MO, [&](const LiveRange &LR, LaneBitmask Lanes) {
     if (SkipsHigh && (Lanes &= Low).none())
       return true;
     const VNInfo *VNI = LR.getVNInfoAt(ReadIdx);
-    if (!VNI || VNI->isPHIDef() || !dominates(VNI->def, ReadIdx))
+    if (!VNI || VNI->isPHIDef() || !C->dominates(VNI->def, ReadIdx))
       return false;
     const MachineInstr &Def = *C->LIS.getInstructionFromIndex(VNI->def);
     for (const MachineOperand &Result : Def.defs())
@@ -268,9 +111,9 @@ bool GCNExpression::addDefsOf(const MachineOperand &MO, Demand Need,
 
 bool GCNExpression::addOperand(const MachineOperand &MO, Demand Need,
                                unsigned Depth) {
-  if (isLive(MO))
+  if (Rules->isLive(MO, Idx))
     return true;
-  bool CanExtend = canExtend(MO);
+  bool CanExtend = Rules->canExtend(MO);
   if (!CanExtend || !Choices.IsWorthKeeping(MO)) {
     size_t NumSteps = Steps.size(), NumLinks = Links.size();
     size_t NumExtended = Extended.size();
@@ -294,11 +137,17 @@ bool GCNExpression::addRead(MachineOperand &Read, Policy P) {
   Choices = P;
   Reads.push_back(&Read);
   Demand Need;
-  Need.AllBits = AMDGPU::needsAllBits(Read, C->TII);
+  Need.AllBits = Rules->needsAllBits(Read);
   // This does not hold for a step, whose copy of EXEC is from elsewhere.
-  if (AMDGPU::isMaskedByExec(Read, C->TII))
+  if (Rules->isMaskedByExec(Read))
     Need.AllBits = false;
-  return addDefsOf(Read, Need, 0);
+  if (!GCNRecomputeRules::canRename(Read) || !addDefsOf(Read, Need, 0))
+    return false;
+  return none_of(Steps,
+                 [&](const MachineInstr *Step) {
+                   return Rules->dependsOnExec(*Step);
+                 }) ||
+         Rules->hasThreadsOf(Read, Idx);
 }
 
 /// Return the subregister of \p Reg that all its operands here name, or 0.
@@ -373,7 +222,8 @@ void GCNExpression::emit(RegisterSet &NewRegs, RegisterSet &Roots) {
   // In their old order, no step comes between a def and its reader.
   SmallVector<const MachineInstr *, 8> Order(Steps.getArrayRef());
   sort(Order, [&](const MachineInstr *A, const MachineInstr *B) {
-    return !dominates(LIS.getInstructionIndex(*B), LIS.getInstructionIndex(*A));
+    return !C->dominates(LIS.getInstructionIndex(*B),
+                         LIS.getInstructionIndex(*A));
   });
 
   MachineOperand *SCCDef = nullptr;

@@ -16,45 +16,21 @@
 ///                             =>    %4 = S_LOAD_DWORD %3, 20
 ///   USE %2.sub5                     USE %4
 ///
-/// Here there are two steps, and the root is %0.
-///
-/// A compare or a carry is a mask that is zero for the threads that are not
-/// active, and those may be others where it is repeated. So it is a step only
-/// if the bits of those threads cannot reach a result.
+/// Here there are two steps, and the root is %0. GCNRecomputeRules.h says what
+/// may be a step, and where.
 ///
 //===----------------------------------------------------------------------===//
 
 #ifndef LLVM_LIB_TARGET_AMDGPU_GCNEXPRESSION_H
 #define LLVM_LIB_TARGET_AMDGPU_GCNEXPRESSION_H
 
+#include "GCNRecomputeRules.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/CodeGen/MachineBasicBlock.h"
 #include "llvm/CodeGen/SlotIndexes.h"
 
 namespace llvm {
-
-class LiveIntervals;
-class LiveRange;
-class MachineDominatorTree;
-class MachineLoopInfo;
-class SIInstrInfo;
-class SIRegisterInfo;
-
-/// A function, and what is known about it.
-struct GCNRecomputeContext {
-  MachineFunction &MF;
-  MachineRegisterInfo &MRI;
-  const SIInstrInfo &TII;
-  const SIRegisterInfo &TRI;
-  LiveIntervals &LIS;
-  const MachineLoopInfo &Loops;
-  const MachineDominatorTree &DT;
-
-  /// Return the lanes that the virtual register operand \p MO names.
-  LaneBitmask getLanes(const MachineOperand &MO) const;
-  LiveRange &getSCCRange() const;
-};
 
 class GCNExpression {
 public:
@@ -78,6 +54,7 @@ private:
   };
 
   const GCNRecomputeContext *C;
+  const GCNRecomputeRules *Rules;
   MachineBasicBlock *MBB;
   MachineBasicBlock::iterator Pos;
   /// What is live here is live above Pos.
@@ -96,11 +73,6 @@ private:
   /// The steps of whose result only the first dword is right.
   SmallPtrSet<const MachineInstr *, 2> LowOnly;
 
-  bool dominates(SlotIndex A, SlotIndex B) const;
-  bool allRanges(const MachineOperand &MO,
-                 function_ref<bool(const LiveRange &, LaneBitmask)> Pred) const;
-  bool isLive(const MachineOperand &MO) const;
-  bool canExtend(const MachineOperand &MO) const;
   bool addSCCDef(const MachineInstr &MI, unsigned Depth);
   bool addStep(const MachineInstr &MI, Demand Need, unsigned Depth);
   bool addDefsOf(const MachineOperand &MO, Demand Need, unsigned Depth);
@@ -109,20 +81,14 @@ private:
   SmallVector<Register, 2> narrow(Register Reg) const;
 
 public:
-  /// Return true if \p MI gives each active thread a result that depends only
-  /// on that thread's view of its explicit operands, and on SCC.
-  static bool isStep(const MachineInstr &MI);
-
   /// Return true if the step \p MI is repeated as a scalar load.
   static bool isLoad(const MachineInstr &MI);
 
-  /// Return true if \p MI yields the address of a symbol.
-  static bool isPCRelative(const MachineInstr &MI);
-
   /// Make an empty expression that is to be inserted before \p Pos, at \p Idx.
-  GCNExpression(const GCNRecomputeContext &C, MachineBasicBlock &MBB,
-                MachineBasicBlock::iterator Pos, SlotIndex Idx)
-      : C(&C), MBB(&MBB), Pos(Pos), Idx(Idx) {}
+  GCNExpression(const GCNRecomputeContext &C, const GCNRecomputeRules &Rules,
+                MachineBasicBlock &MBB, MachineBasicBlock::iterator Pos,
+                SlotIndex Idx)
+      : C(&C), Rules(&Rules), MBB(&MBB), Pos(Pos), Idx(Idx) {}
 
   /// Add the steps for the value that \p Read reads, at or below the insertion
   /// point. If this fails, the expression must be discarded.
@@ -133,9 +99,6 @@ public:
     return Steps.getArrayRef();
   }
   ArrayRef<const MachineOperand *> getExtendedRoots() const { return Extended; }
-
-  /// Return true if the result may be right only for the threads active here.
-  bool dependsOnExec() const { return !Partial.empty(); }
 
   /// Insert and index the steps, and give their results to the reads. Collect
   /// the new registers, and the roots that must live longer. Of the live

@@ -54,7 +54,7 @@ chooseValues(const GCNRecomputeContext &C, const GCNRecomputePlanner &Planner,
     Register Reg = Register::index2VirtReg(I);
     if (C.MRI.def_empty(Reg) || !Trial.counts(Reg) ||
         C.LIS.intervalIsInOneMBB(C.LIS.getInterval(Reg)) ||
-        !GCNExpression::isStep(*C.MRI.def_instr_begin(Reg)))
+        !GCNRecomputeRules::isStep(*C.MRI.def_instr_begin(Reg)))
       continue;
     Candidates.push_back(Reg);
     AtBest.remove(C.LIS.getInterval(Reg));

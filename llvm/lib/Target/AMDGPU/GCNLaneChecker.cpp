@@ -11,7 +11,7 @@
 #include "MCTargetDesc/AMDGPUMCTargetDesc.h"
 #include "SIInstrInfo.h"
 #include "SIMachineFunctionInfo.h"
-#include "llvm/ADT/DepthFirstIterator.h"
+#include <map>
 
 using namespace llvm;
 
@@ -25,37 +25,52 @@ static constexpr unsigned MaxDepth = 32;
 
 namespace {
 
-/// What the locations hold, in terms of the variables at the start of a block.
+/// The state of the thread that a goal is about.
+enum class Mode : uint8_t { Active, Waiting, Bystander };
+
+/// What the locations hold, in terms of the variables at the start of a
+/// segment.
 class State {
   struct Write {
     GCNLaneTermRef Value = nullptr;
     /// The size of Calls at that time.
     unsigned NumCalls = 0;
   };
+  Mode Thread;
+  bool SeesHidden;
   DenseMap<GCNLaneTermRef, Write> Writes;
   SmallVector<const GCNLaneEffect *, 0> Calls;
 
 public:
+  State(Mode Thread, bool SeesHidden)
+      : Thread(Thread), SeesHidden(SeesHidden) {}
+
   GCNLaneTermRef evaluate(GCNLaneTermRef T, GCNLaneTermPool &Terms) const;
   void apply(const GCNLaneEffect &Effect, GCNLaneTermPool &Terms);
+};
+
+/// One segment of one function, for a thread in one mode.
+struct Run {
+  State AtEnd;
+  std::optional<State> AtAsmBranch;
+  /// For a Result, in terms of the start of the segment.
+  TermMap Formulas;
 };
 
 /// One of the two functions.
 struct Side {
   Term::KindTy Kind;
   ArrayRef<GCNLaneRecord::Block> Blocks;
-  /// The state at the end of each block, and at the INLINEASM_BR of some.
-  DenseMap<const MachineBasicBlock *, State> AtEnd, AtAsmBranch;
-  /// For a Result, in terms of the start of its block.
-  TermMap Formulas;
+  std::map<std::pair<unsigned, Mode>, Run> Runs;
 
   Side(Term::KindTy Kind, ArrayRef<GCNLaneRecord::Block> Blocks)
       : Kind(Kind), Blocks(Blocks) {}
 };
 
-/// Two terms over the start of a block, which must be equal.
+/// Two terms over the start of a node, which must be equal.
 struct Goal {
-  const MachineBasicBlock *MBB;
+  unsigned Node;
+  Mode Thread;
   GCNLaneTermRef Expected;
   GCNLaneTermRef Found;
   /// They are not what is read, but something that it is computed from.
@@ -67,39 +82,50 @@ struct Read {
   const MachineInstr *MI;
   unsigned OpNo;
   unsigned Half;
-  Goal Initial;
+  unsigned Segment;
+  GCNLaneTermRef Expected;
+  GCNLaneTermRef Found;
 };
 
 class Checker {
+  using Visitor = function_ref<void(const GCNLaneEffect &, const State &)>;
+  using StartNode = unsigned GCNLaneThreads::Segment::*;
+
   const MachineFunction &MF;
   GCNLaneTermPool &Terms;
+  const GCNLaneThreads &Threads;
   GCNLaneReport &Report;
   Side Before, After;
 
-  std::vector<Read> Reads;
   SmallVector<Goal> Worklist;
-  DenseSet<
-      std::tuple<const MachineBasicBlock *, GCNLaneTermRef, GCNLaneTermRef>>
-      Seen;
+  DenseSet<std::tuple<unsigned, Mode, GCNLaneTermRef, GCNLaneTermRef>> Seen;
   /// Whether a new instruction may have borrowed the result of an old one.
   bool AllowsBorrowing = false;
+  /// Whether hidden edges and strict modes count.
+  bool SeesHidden = false;
 
-  void runBlock(Side &S, const MachineBasicBlock &MBB,
-                function_ref<void(const GCNLaneEffect &, const State &)> Visit);
-  void collectReads(const MachineBasicBlock &MBB);
-  GCNLaneTermRef leaveBlock(const Side &S, GCNLaneTermRef T, bool Recompute);
+  ArrayRef<GCNLaneEffect> getEffects(const Side &S, unsigned Segment) const;
+  const Run &getRun(Side &S, unsigned Segment, Mode Thread,
+                    Visitor Visit = nullptr);
+  const Run &getRun(Side &S, const Goal &G) {
+    return getRun(S, Threads.Nodes[G.Node].Segment, G.Thread);
+  }
+  std::vector<Read> collectReads(Mode Thread);
+  GCNLaneTermRef leaveSegment(Side &S, const Goal &G, GCNLaneTermRef T,
+                              bool Recompute);
   GCNLaneTermRef getPreloaded(MCRegister Reg, unsigned Half);
   GCNLaneTermRef atEntry(GCNLaneTermRef T);
   bool passUp(Goal G);
   bool reduce(Goal &G);
+  bool prove(ArrayRef<Read> Reads, StartNode Start, StringRef Whom);
 
 public:
   Checker(const MachineFunction &MF, GCNLaneRecord &Record,
           ArrayRef<GCNLaneRecord::Block> Result, GCNLaneReport &Report)
-      : MF(MF), Terms(Record.Terms), Report(Report),
+      : MF(MF), Terms(Record.Terms), Threads(Record.Threads), Report(Report),
         Before(Term::Before, Record.Blocks), After(Term::After, Result) {}
 
-  void run();
+  void run(bool IsEarly);
 };
 
 } // end anonymous namespace
@@ -110,7 +136,9 @@ GCNLaneTermRef State::evaluate(GCNLaneTermRef T, GCNLaneTermPool &Terms) const {
       return nullptr;
     Write Last = Writes.lookup(Var);
     Register Reg = Lo_32(Var->Id);
-    if (Var->getSpace() == Term::Reg && Reg.isPhysical())
+    // A callee preserves all that the inactive threads have.
+    if (Var->getSpace() == Term::Reg && Reg.isPhysical() &&
+        (Thread == Mode::Active || !Var->isVectorVariable()))
       for (const GCNLaneEffect *Call :
            reverse(drop_begin(Calls, Last.NumCalls)))
         if (MachineOperand::clobbersPhysReg(Call->RegMask, Reg))
@@ -126,65 +154,107 @@ void State::apply(const GCNLaneEffect &Effect, GCNLaneTermPool &Terms) {
     Values.push_back(evaluate(Value, Terms));
   if (Effect.RegMask)
     Calls.push_back(&Effect);
-  for (auto [Assignment, Value] : zip_equal(Effect.Writes, Values))
-    Writes[Assignment.first] = {Value, static_cast<unsigned>(Calls.size())};
-}
-
-/// Call \p Visit with each instruction that has a tag, and the state above it.
-void Checker::runBlock(
-    Side &S, const MachineBasicBlock &MBB,
-    function_ref<void(const GCNLaneEffect &, const State &)> Visit) {
-  const GCNLaneRecord::Block &Block = S.Blocks[MBB.getNumber()];
-  State &Now = S.AtEnd[&MBB];
-  for (const GCNLaneEffect &Effect : Block.Effects) {
-    if (Effect.Tag)
-      Visit(Effect, Now);
-    for (auto [Result, Formula] : Effect.Formulas)
-      S.Formulas[Result] = Now.evaluate(Formula, Terms);
-    Now.apply(Effect, Terms);
-    if (Effect.Opcode == TargetOpcode::INLINEASM_BR)
-      (S.AtAsmBranch[&MBB] = Now).apply(Block.Exit, Terms);
-  }
-  Now.apply(Block.Exit, Terms);
-}
-
-void Checker::collectReads(const MachineBasicBlock &MBB) {
-  DenseMap<unsigned, SmallVector<GCNLaneEffect::Read, 0>> Expected;
-  runBlock(Before, MBB, [&](const GCNLaneEffect &Effect, const State &Now) {
-    for (GCNLaneEffect::Read &Old : Expected[Effect.Tag] = Effect.Reads)
-      for (GCNLaneTermRef &Half : Old.Halves)
-        Half = Now.evaluate(Half, Terms);
-  });
-
-  runBlock(After, MBB, [&](const GCNLaneEffect &Effect, const State &Now) {
-    for (const GCNLaneEffect::Read &Old : Expected[Effect.Tag]) {
-      ++Report.NumReads;
-      const auto *New =
-          find_if(Effect.Reads, [&](const GCNLaneEffect::Read &R) {
-            return R.OpNo == Old.OpNo;
-          });
-      for (unsigned Half : seq<unsigned>(Old.Halves.size())) {
-        GCNLaneTermRef Found =
-            New != Effect.Reads.end() && Half < New->Halves.size()
-                ? Now.evaluate(New->Halves[Half], Terms)
-                : Terms.get(Term::Undefined);
-        if (Found != Old.Halves[Half])
-          Reads.push_back(
-              {Effect.MI, Old.OpNo, Half, {&MBB, Old.Halves[Half], Found}});
+  bool SkipsThread = Thread != Mode::Active && Effect.IsPerThread &&
+                     !(Effect.IsStrict && SeesHidden);
+  for (auto [Assignment, Value] : zip_equal(Effect.Writes, Values)) {
+    GCNLaneTermRef Var = Assignment.first;
+    if (SkipsThread) {
+      if (Var->isVectorVariable()) {
+        if (Thread == Mode::Waiting || Var->Kind == Term::After)
+          continue;
+        Value = Terms.get(Term::Undefined);
+      } else if (Effect.NeedsThread && !Effect.Tag) {
+        Value = Terms.get(Term::Unknown, Effect.Opcode);
       }
     }
-  });
+    Writes[Var] = {Value, static_cast<unsigned>(Calls.size())};
+  }
 }
 
-/// Above its block, a result can only be matched by recomputing it.
-GCNLaneTermRef Checker::leaveBlock(const Side &S, GCNLaneTermRef T,
-                                   bool Recompute) {
+ArrayRef<GCNLaneEffect> Checker::getEffects(const Side &S,
+                                            unsigned Segment) const {
+  unsigned Index = Threads.Segments[Segment].Index;
+  return ArrayRef(S.Blocks[Threads.Segments[Segment].Block].Effects)
+      .drop_while([&](const GCNLaneEffect &E) { return E.Segment < Index; })
+      .take_while([&](const GCNLaneEffect &E) { return E.Segment == Index; });
+}
+
+/// Run \p Segment, unless that has been done and there is no \p Visit. Call
+/// that with each instruction that has a tag, and the state above it.
+const Run &Checker::getRun(Side &S, unsigned Segment, Mode Thread,
+                           Visitor Visit) {
+  if (auto It = S.Runs.find({Segment, Thread}); It != S.Runs.end() && !Visit)
+    return It->second;
+
+  const GCNLaneRecord::Block &Block = S.Blocks[Threads.Segments[Segment].Block];
+  Run R{State(Thread, SeesHidden), std::nullopt, TermMap()};
+  State &Now = R.AtEnd;
+  for (const GCNLaneEffect &Effect : getEffects(S, Segment)) {
+    if (Effect.Tag && Visit)
+      Visit(Effect, Now);
+    if (Thread == Mode::Active || !Effect.NeedsThread)
+      for (auto [Result, Formula] : Effect.Formulas)
+        R.Formulas[Result] = Now.evaluate(Formula, Terms);
+    Now.apply(Effect, Terms);
+    if (Effect.Opcode == TargetOpcode::INLINEASM_BR)
+      R.AtAsmBranch.emplace(Now).apply(Block.Exit, Terms);
+  }
+  if (Threads.Segments[Segment].Index + 1 == Block.NumSegments)
+    Now.apply(Block.Exit, Terms);
+  return S.Runs.try_emplace({Segment, Thread}, std::move(R)).first->second;
+}
+
+/// Return the reads of \p Thread that their own segments do not prove.
+std::vector<Read> Checker::collectReads(Mode Thread) {
+  auto Matters = [&](const GCNLaneEffect &Effect) {
+    return Thread == Mode::Active || Effect.ReadsOtherThreads ||
+           Effect.IsStrict;
+  };
+  std::vector<Read> Reads;
+  for (unsigned Segment : seq<unsigned>(Threads.Segments.size())) {
+    if (none_of(getEffects(Before, Segment), Matters))
+      continue;
+    DenseMap<unsigned, SmallVector<GCNLaneEffect::Read, 0>> Expected;
+    auto Expect = [&](const GCNLaneEffect &Effect, const State &Now) {
+      if (Matters(Effect))
+        for (GCNLaneEffect::Read &Old : Expected[Effect.Tag] = Effect.Reads)
+          for (GCNLaneTermRef &Half : Old.Halves)
+            Half = Now.evaluate(Half, Terms);
+    };
+    auto Compare = [&](const GCNLaneEffect &Effect, const State &Now) {
+      for (const GCNLaneEffect::Read &Old : Expected[Effect.Tag]) {
+        Report.NumReads += Thread == Mode::Active;
+        const auto *New =
+            find_if(Effect.Reads, [&](const GCNLaneEffect::Read &R) {
+              return R.OpNo == Old.OpNo;
+            });
+        for (auto [Half, Value] : enumerate(Old.Halves)) {
+          GCNLaneTermRef Found =
+              New != Effect.Reads.end() && Half < New->Halves.size()
+                  ? Now.evaluate(New->Halves[Half], Terms)
+                  : Terms.get(Term::Undefined);
+          if (Found != Value)
+            Reads.push_back({Effect.MI, Old.OpNo, static_cast<unsigned>(Half),
+                             Segment, Value, Found});
+        }
+      }
+    };
+    getRun(Before, Segment, Thread, Expect);
+    getRun(After, Segment, Thread, Compare);
+  }
+  return Reads;
+}
+
+/// Above its segment, a result can only be matched by recomputing it.
+GCNLaneTermRef Checker::leaveSegment(Side &S, const Goal &G, GCNLaneTermRef T,
+                                     bool Recompute) {
+  const TermMap &Formulas = getRun(S, G).Formulas;
   for (unsigned Round = 0;; ++Round) {
     GCNLaneTermRef Next =
         Terms.rewrite(T, [&](GCNLaneTermRef Sub) -> GCNLaneTermRef {
           if (Sub->Kind != Term::Result && Sub->Kind != Term::Changed)
             return nullptr;
-          GCNLaneTermRef Formula = S.Formulas.lookup(Sub);
+          GCNLaneTermRef Formula = Formulas.lookup(Sub);
           return Formula && Round < MaxDepth / 2 &&
                          (Recompute || Sub->Kind == Term::Changed)
                      ? Formula
@@ -212,8 +282,10 @@ GCNLaneTermRef Checker::getPreloaded(MCRegister Reg, unsigned Half) {
           Term::Entry,
           MF.getSubtarget().getRegisterInfo()->getSubReg(Segment, SubReg),
           AddressHalf));
-  return Terms.get(Term::Memory, 0, Half, 4 * static_cast<int64_t>(Dword),
-                   Address);
+  // This is the load that AMDGPUPreloadKernArgProlog puts before the kernel.
+  int64_t Offset = MF.getSubtarget<GCNSubtarget>().getExplicitKernelArgOffset();
+  return Terms.get(Term::Memory, 0, Half,
+                   Offset + 4 * static_cast<int64_t>(Dword), Address);
 }
 
 GCNLaneTermRef Checker::atEntry(GCNLaneTermRef T) {
@@ -234,31 +306,42 @@ GCNLaneTermRef Checker::atEntry(GCNLaneTermRef T) {
   });
 }
 
-/// Demand \p G of each way into its block.
+/// Demand \p G of each way into its node.
 bool Checker::passUp(Goal G) {
-  // A value from above this block needs none of its results. One can stand in
+  // A value from above this segment needs none of its results. One can stand in
   // for an undefined operand, and would make the term grow around a loop.
-  G.Found = leaveBlock(After, G.Found,
-                       !G.Expected->isVariable() ||
-                           (AllowsBorrowing && G.Found->Depth <= MaxDepth / 2));
-  G.Expected = leaveBlock(Before, G.Expected, /*Recompute=*/true);
+  G.Found =
+      leaveSegment(After, G, G.Found,
+                   !G.Expected->isVariable() ||
+                       (AllowsBorrowing && G.Found->Depth <= MaxDepth / 2));
+  G.Expected = leaveSegment(Before, G, G.Expected, /*Recompute=*/true);
   if (std::max(G.Expected->Depth, G.Found->Depth) > MaxDepth)
     return false;
 
-  if (G.MBB->isEntryBlock())
+  const GCNLaneThreads::Node &Node = Threads.Nodes[G.Node];
+  if (Node.Segment == 0)
     Worklist.push_back(
-        {G.MBB, atEntry(G.Expected), atEntry(G.Found), G.IsOperand});
-  for (const MachineBasicBlock *Pred : G.MBB->predecessors()) {
-    // An unreachable block has not been run.
-    if (!After.AtEnd.contains(Pred))
+        {G.Node, G.Thread, atEntry(G.Expected), atEntry(G.Found), G.IsOperand});
+  const GCNLaneThreads::Segment &Segment = Threads.Segments[Node.Segment];
+  bool IsAsmTarget =
+      !Segment.Index &&
+      MF.getBlockNumbered(Segment.Block)->isInlineAsmBrIndirectTarget();
+  for (auto [From, IsHidden] : Node.Preds) {
+    if (IsHidden && !SeesHidden)
       continue;
-    bool FromAsm = G.MBB->isInlineAsmBrIndirectTarget() &&
-                   Before.AtAsmBranch.contains(Pred);
+    Goal Above = G;
+    Above.Node = From;
+    Above.Thread = Threads.Nodes[From].IsActive
+                       ? Mode::Active
+                       : std::max(G.Thread, Mode::Waiting);
     auto Evaluate = [&](Side &S, GCNLaneTermRef T) {
-      return (FromAsm ? S.AtAsmBranch : S.AtEnd)[Pred].evaluate(T, Terms);
+      const Run &R = getRun(S, Above);
+      return (IsAsmTarget && R.AtAsmBranch ? *R.AtAsmBranch : R.AtEnd)
+          .evaluate(T, Terms);
     };
-    Worklist.push_back({Pred, Evaluate(Before, G.Expected),
-                        Evaluate(After, G.Found), G.IsOperand});
+    Above.Expected = Evaluate(Before, G.Expected);
+    Above.Found = Evaluate(After, G.Found);
+    Worklist.push_back(Above);
   }
   return true;
 }
@@ -275,29 +358,30 @@ bool Checker::reduce(Goal &G) {
       return true;
     if (G.Found->Kind == Term::ActiveThreads)
       G.Found = G.Found->Args[0];
-    else if (GCNLaneTermRef Formula = Before.Formulas.lookup(G.Expected))
+    else if (GCNLaneTermRef Formula =
+                 getRun(Before, G).Formulas.lookup(G.Expected))
       G.Expected = Formula;
-    else if (GCNLaneTermRef Formula = After.Formulas.lookup(G.Found))
+    else if (GCNLaneTermRef Formula = getRun(After, G).Formulas.lookup(G.Found))
       G.Found = Formula;
     else
       break;
   }
 
-  if (!Seen.insert({G.MBB, G.Expected, G.Found}).second)
+  if (!Seen.insert({G.Node, G.Thread, G.Expected, G.Found}).second)
     return true;
   if (isOpen(G.Expected) || isOpen(G.Found))
     return passUp(G);
   if (!G.Expected->hasSameHead(*G.Found))
     return false;
   for (auto [A, B] : reverse(zip_equal(G.Expected->Args, G.Found->Args)))
-    Worklist.push_back({G.MBB, A, B, true});
+    Worklist.push_back({G.Node, G.Thread, A, B, true});
   return true;
 }
 
-void Checker::run() {
-  for (const MachineBasicBlock *MBB : depth_first(&MF))
-    collectReads(*MBB);
-
+/// Prove \p Reads from the \p Start of their segments on. Return false if any
+/// fails, in which case the report says for \p Whom.
+bool Checker::prove(ArrayRef<Read> Reads, StartNode Start, StringRef Whom) {
+  Seen.clear();
   const SIInstrInfo &TII = *MF.getSubtarget<GCNSubtarget>().getInstrInfo();
   const Read *Wrong = nullptr;
   for (const Read &R : Reads) {
@@ -305,7 +389,11 @@ void Checker::run() {
     if (Report.isFull() ||
         (Wrong && Wrong->MI == R.MI && Wrong->OpNo == R.OpNo))
       continue;
-    Worklist.assign(1, R.Initial);
+    unsigned Node = Threads.Segments[R.Segment].*Start;
+    Goal Initial{Node,
+                 Threads.Nodes[Node].IsActive ? Mode::Active : Mode::Bystander,
+                 R.Expected, R.Found};
+    Worklist.assign(1, Initial);
     while (!Worklist.empty()) {
       Goal G = Worklist.pop_back_val();
       if (reduce(G))
@@ -313,12 +401,12 @@ void Checker::run() {
       // Try again in the slower way, which few functions need.
       if (!std::exchange(AllowsBorrowing, true)) {
         Seen.clear();
-        Worklist.assign(1, R.Initial);
+        Worklist.assign(1, Initial);
         continue;
       }
       std::string Problem;
       raw_string_ostream(Problem)
-          << "operand " << R.OpNo << ", lane " << R.Half / 2
+          << "operand " << R.OpNo << ", lane " << R.Half / 2 << Whom
           << (G.IsOperand ? ": computed from a wrong operand" : "")
           << ": expected " << G.Expected->print(TII) << ", found "
           << G.Found->print(TII);
@@ -327,13 +415,33 @@ void Checker::run() {
       break;
     }
   }
+  return !Wrong;
+}
+
+void Checker::run(bool IsEarly) {
+  using Segment = GCNLaneThreads::Segment;
+  constexpr StringRef Waited = ", in a thread that was inactive on the way";
+  std::vector<Read> Reads = collectReads(Mode::Active);
+  bool ChangesExec = any_of(Threads.Segments, std::mem_fn(&Segment::Index));
+  if (!prove(Reads, &Segment::Wave, "") || !ChangesExec ||
+      !Threads.IsComplete || !prove(Reads, &Segment::Active, Waited))
+    return;
+
+  SeesHidden = true;
+  for (Side *S : {&Before, &After})
+    for (unsigned Id : seq<unsigned>(Threads.Segments.size()))
+      S->Runs.erase({Id, Mode::Waiting});
+  Report.Warns = !IsEarly;
+  if (!Threads.HidesThreads || prove(Reads, &Segment::Active, Waited))
+    prove(collectReads(Mode::Bystander), &Segment::Inactive,
+          ", in a thread that is inactive here");
 }
 
 GCNLaneReport llvm::checkLanes(GCNLaneRecord &Record, const MachineFunction &MF,
-                               bool MayReorder) {
+                               bool IsEarly) {
   GCNLaneReport Report;
   std::vector<GCNLaneRecord::Block> Result = Record.describeResult(MF);
-  if (checkLaneRules(MF, Record.Blocks, Result, MayReorder, Report))
-    Checker(MF, Record, Result, Report).run();
+  if (checkLaneRules(MF, Record.Blocks, Result, /*MayReorder=*/IsEarly, Report))
+    Checker(MF, Record, Result, Report).run(IsEarly);
   return Report;
 }

@@ -27,6 +27,14 @@
 /// Going backwards between blocks needs no values for joins, and tracks only
 /// what is read. Whatever is not proven is an error.
 ///
+/// That is done for the wave as a whole, and then for one thread, along the
+/// edges of GCNLaneThreads. While the thread waits, its vector locations stay
+/// as they are and the scalar ones change. So a value that is repeated or moved
+/// without it, or from the scalars of a later round, leaves different terms.
+///
+/// A reader of other threads also makes goals for a bystander: a thread that is
+/// not active there. What was written since it stopped is undefined for it.
+///
 //===----------------------------------------------------------------------===//
 
 #ifndef LLVM_LIB_TARGET_AMDGPU_GCNLANECHECKER_H
@@ -36,9 +44,11 @@
 
 namespace llvm {
 
-/// See checkLaneRules for \p MayReorder.
+/// The passes before allocation, for which \p IsEarly is true, may reorder
+/// memory accesses. The allocator may not. But it knows nothing of bystanders,
+/// hidden edges and strict modes, so what it loses by those is only a warning.
 GCNLaneReport checkLanes(GCNLaneRecord &Record, const MachineFunction &MF,
-                         bool MayReorder);
+                         bool IsEarly);
 
 } // namespace llvm
 

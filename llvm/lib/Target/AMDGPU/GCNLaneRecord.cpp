@@ -41,7 +41,8 @@ class Describer {
   const Term::KindTy Side;
   mutable GCNLaneMemory Memory;
 
-  Halves getRange(uint64_t Id, unsigned First, unsigned Count) const;
+  Halves getRange(uint64_t Id, unsigned First, unsigned Count,
+                  bool IsVector) const;
   Halves getLocation(Register Reg, unsigned SubReg = 0) const;
   Halves getLocation(const MachineOperand &MO) const {
     return getLocation(MO.getReg(), MO.getSubReg());
@@ -71,7 +72,7 @@ public:
 
   /// \p Original is the description that was recorded for it, if any.
   GCNLaneEffect describe(const MachineInstr &MI, unsigned Tag,
-                         const GCNLaneEffect *Original) const;
+                         const GCNLaneEffect *Original, bool IsWholeWave) const;
 };
 
 } // end anonymous namespace
@@ -101,30 +102,41 @@ static uint64_t getSignature(const MachineInstr &MI, unsigned NumOperands) {
   return hash_combine(Hash, true);
 }
 
+static bool isVector(Register Reg, const MachineRegisterInfo &MRI) {
+  const auto &TRI =
+      *static_cast<const SIRegisterInfo *>(MRI.getTargetRegisterInfo());
+  const TargetRegisterClass *RC = TRI.getRegClassForReg(MRI, Reg);
+  return RC && SIRegisterInfo::hasVectorRegisters(RC);
+}
+
 static LaneBitmask getLaneOfHalf(const TargetRegisterInfo &TRI, unsigned Half) {
   return TRI.getSubRegIndexLaneMask(
       TRI.composeSubRegIndices(SIRegisterInfo::getSubRegFromChannel(Half / 2),
                                Half % 2 ? AMDGPU::hi16 : AMDGPU::lo16));
 }
 
-Halves Describer::getRange(uint64_t Id, unsigned First, unsigned Count) const {
+Halves Describer::getRange(uint64_t Id, unsigned First, unsigned Count,
+                           bool IsVector) const {
   Halves Result;
   for (unsigned Half : seq(First, First + Count))
-    Result.push_back(Terms.get(Side, Id, Half));
+    Result.push_back(Terms.get(Side, Id, Half, IsVector));
   return Result;
 }
 
 Halves Describer::getLocation(Register Reg, unsigned SubReg) const {
   if (!Reg)
     return {};
-  if (SubReg)
-    return getRange(Reg.id(), TRI.getSubRegIdxOffset(SubReg) / 16,
-                    TRI.getSubRegIdxSize(SubReg) / 16);
-
   const TargetRegisterClass *RC = TRI.getRegClassForReg(MRI, Reg);
+  auto Get = [&](Register Whole, unsigned First, unsigned Count) {
+    return getRange(Whole.id(), First, Count, isVector(Whole, MRI));
+  };
+  if (SubReg)
+    return Get(Reg, TRI.getSubRegIdxOffset(SubReg) / 16,
+               TRI.getSubRegIdxSize(SubReg) / 16);
+
   unsigned Size = RC ? divideCeil(TRI.getRegSizeInBits(*RC), 16) : 1;
   if (Reg.isVirtual() || Size == 2)
-    return getRange(Reg.id(), 0, Size);
+    return Get(Reg, 0, Size);
 
   // Physical registers overlap, so name them all by their dwords.
   if (Size == 1) {
@@ -132,14 +144,13 @@ Halves Describer::getLocation(Register Reg, unsigned SubReg) const {
       if (unsigned Half = TRI.getSubRegIndex(Dword, Reg);
           !TRI.getSubReg(Dword, AMDGPU::sub0) &&
           (Half == AMDGPU::lo16 || Half == AMDGPU::hi16))
-        return getRange(Dword, Half == AMDGPU::hi16, 1);
-    return getRange(Reg.id(), 0, 1);
+        return Get(Dword, Half == AMDGPU::hi16, 1);
+    return Get(Reg, 0, 1);
   }
   Halves Result;
   for (unsigned I : seq(Size / 2)) {
     MCRegister Dword = TRI.getSubReg(Reg, TRI.getSubRegFromChannel(I));
-    Result.append(Dword ? getRange(Dword.id(), 0, 2)
-                        : getRange(Reg.id(), 2 * I, 2));
+    Result.append(Dword ? Get(Dword, 0, 2) : Get(Reg, 2 * I, 2));
   }
   return Result;
 }
@@ -306,40 +317,27 @@ Halves Describer::evaluateByDword(const MachineInstr &MI) const {
   return Value;
 }
 
-/// Return true if \p MI computes its result and SCC from its operands and SCC.
-static bool isScalarOperation(const MachineInstr &MI) {
-  auto OnlySCC = [](ArrayRef<MCPhysReg> Regs) {
-    return Regs.empty() || Regs == ArrayRef<MCPhysReg>(AMDGPU::SCC);
-  };
-  const MCInstrDesc &Desc = MI.getDesc();
-  bool IsUnary = is_contained(
-      {AMDGPU::S_NOT_B32, AMDGPU::S_NOT_B64, AMDGPU::S_ABS_I32}, Desc.Opcode);
-  return SIInstrInfo::isSALU(MI) &&
-         (IsUnary || SIInstrInfo::isSOP2(MI) || MI.isCompare()) &&
-         !MI.hasUnmodeledSideEffects() && OnlySCC(Desc.implicit_uses()) &&
-         OnlySCC(Desc.implicit_defs());
+/// Return true if \p MI takes vector operands from threads that are not active.
+static bool readsOtherThreads(const MachineInstr &MI) {
+  return (MI.isConvergent() && !MI.isCompare() &&
+          MI.getOpcode() != AMDGPU::V_READFIRSTLANE_B32) ||
+         SIInstrInfo::isDPP(MI) || SIInstrInfo::isMFMAorWMMA(MI) ||
+         SIInstrInfo::isWQM(MI) || SIInstrInfo::isVINTERP(MI);
 }
 
-/// Return true if the result of \p MI depends only on its operands and on
-/// the memory that it reads.
+/// Return true if, by its description, the results of \p MI depend only on its
+/// operands and on the memory that it reads.
 static bool isPure(const MachineInstr &MI) {
-  // These also write SCC, and yield the same address wherever they stand.
-  if (MI.getOpcode() == AMDGPU::SI_PC_ADD_REL_OFFSET ||
-      MI.getOpcode() == AMDGPU::SI_PC_ADD_REL_OFFSET64)
-    return true;
-  if (isScalarOperation(MI))
-    return true;
-  // Integer arithmetic with a carry or with a choice by a mask.
-  if (SIInstrInfo::isVOP3(MI) && !MI.isConvergent() &&
-      MI.getDesc().implicit_uses().size() == 1 &&
-      MI.getDesc().implicit_defs().empty() &&
-      (MI.getNumExplicitDefs() == 2 ||
-       MI.getOpcode() == AMDGPU::V_CNDMASK_B32_e64 ||
-       MI.getOpcode() == AMDGPU::V_LSHL_ADD_U64_e64))
-    return !MI.hasUnmodeledSideEffects();
-  return MI.getDesc().isRematerializable() && MI.getNumExplicitDefs() == 1 &&
-         !MI.mayStore() && !MI.hasUnmodeledSideEffects() &&
-         !MI.hasOrderedMemoryRef();
+  const MCInstrDesc &Desc = MI.getDesc();
+  // With M0, an instruction may name other registers than its operands.
+  return (SIInstrInfo::isSALU(MI) || SIInstrInfo::isSMRD(MI) ||
+          SIInstrInfo::isVALU(MI, /*AllowLDSDMA=*/false) ||
+          Desc.isRematerializable()) &&
+         (!MI.mayLoad() || Desc.isRematerializable()) && !MI.mayStore() &&
+         !MI.hasUnmodeledSideEffects() && !MI.hasOrderedMemoryRef() &&
+         !MI.isTerminator() && !MI.isConvergent() && !readsOtherThreads(MI) &&
+         !Desc.hasImplicitUseOfPhysReg(AMDGPU::M0) &&
+         !Desc.hasImplicitDefOfPhysReg(AMDGPU::EXEC);
 }
 
 static bool isMove(const MachineInstr &MI) {
@@ -372,10 +370,8 @@ static bool isWideSum(const MachineInstr &MI, const SIInstrInfo &TII) {
 /// Return a formula for the \p Size halves of operand \p OpNo, or nothing.
 Halves Describer::evaluate(const MachineInstr &MI, unsigned OpNo,
                            unsigned Size) const {
-  if (OpNo < MI.getNumExplicitDefs()
-          ? !isPure(MI)
-          : MI.getOperand(OpNo).getReg() != AMDGPU::SCC ||
-                !isScalarOperation(MI))
+  if (!isPure(MI) || (OpNo >= MI.getNumExplicitDefs() &&
+                      MI.getOperand(OpNo).getReg() != AMDGPU::SCC))
     return {};
   if (isMove(MI)) {
     const MachineOperand &Src = MI.getOperand(1);
@@ -397,7 +393,7 @@ Halves Describer::evaluate(const MachineInstr &MI, unsigned OpNo,
   for (const MachineOperand &MO : MI.explicit_uses())
     Args.append(read(MO));
   for (MCPhysReg Reg : Desc.implicit_uses())
-    if (Reg != AMDGPU::EXEC)
+    if (Reg != AMDGPU::EXEC || SIInstrInfo::isSALU(MI))
       Args.append(getLocation(Reg));
   for (unsigned Dword : seq<unsigned>(divideCeil(Size, 2)))
     Args.append(Memory.getReads(MI, Dword));
@@ -420,7 +416,8 @@ void Describer::describeSpill(const MachineInstr &MI,
                               GCNLaneEffect &Effect) const {
   const MachineOperand &Data = MI.getOperand(0);
   Halves Slot = getRange(Make_64(Term::Slot, MI.getOperand(1).getIndex()),
-                         TII.getSpillOffset(MI) / 2, getLocation(Data).size());
+                         TII.getSpillOffset(MI) / 2, getLocation(Data).size(),
+                         isVector(Data.getReg(), MRI));
   Halves Value = Data.isDef() ? Slot : read(Data);
   if (Side == Term::After && Effect.IsPerThread)
     for (GCNLaneTermRef &Half : Value)
@@ -535,42 +532,27 @@ void Describer::describeOriginal(const MachineInstr &MI,
                                          Location->getSpace()));
 }
 
-static bool restoresExec(const MachineInstr &MI) {
-  switch (MI.getOpcode()) {
-  case AMDGPU::S_OR_B32:
-    return MI.getOperand(0).getReg() == AMDGPU::EXEC_LO;
-  case AMDGPU::S_OR_B64:
-    return MI.getOperand(0).getReg() == AMDGPU::EXEC;
-  case AMDGPU::S_OR_SAVEEXEC_B32:
-  case AMDGPU::S_OR_SAVEEXEC_B64:
-    return true;
-  default:
-    return false;
-  }
-}
-
-static bool isPerThread(const MachineInstr &MI, const SIRegisterInfo &TRI) {
-  if (MI.isMetaInstruction() || SIInstrInfo::isSGPRSpill(MI) ||
-      SIInstrInfo::isWWMRegSpillOpcode(MI.getOpcode()) ||
-      MI.getOpcode() == AMDGPU::WWM_COPY)
-    return false;
-  return any_of(MI.explicit_operands(), [&](const MachineOperand &MO) {
-    return MO.isReg() && MO.getReg() &&
-           TRI.isVectorRegister(MI.getMF()->getRegInfo(), MO.getReg());
-  });
+/// Return true if \p MI runs for all threads, whatever EXEC is.
+static bool ignoresExec(const MachineInstr &MI) {
+  return SIInstrInfo::isSGPRSpill(MI) ||
+         SIInstrInfo::isWWMRegSpillOpcode(MI.getOpcode()) ||
+         MI.getOpcode() == AMDGPU::WWM_COPY;
 }
 
 GCNLaneEffect Describer::describe(const MachineInstr &MI, unsigned Tag,
-                                  const GCNLaneEffect *Original) const {
+                                  const GCNLaneEffect *Original,
+                                  bool IsWholeWave) const {
   GCNLaneEffect Effect;
   if (Side == Term::After)
     Effect.MI = &MI;
   Effect.Opcode = MI.getOpcode();
-  Effect.IsPerThread = isPerThread(MI, TRI);
-  if (describeTransfer(MI, Effect))
+  Effect.IsPerThread = !IsWholeWave && !ignoresExec(MI);
+  if (!GCNLaneThreads::endsSegment(MI) && describeTransfer(MI, Effect))
     return Effect;
 
-  Effect.RestoresExec = restoresExec(MI);
+  Effect.NeedsThread =
+      Effect.IsPerThread && SIInstrInfo::isVALU(MI, /*AllowLDSDMA=*/false);
+  Effect.ReadsOtherThreads = readsOtherThreads(MI);
   Effect.MayLoad = MI.mayLoad();
   Effect.HasSideEffects = MI.mayStore() || MI.isCall() || MI.isTerminator() ||
                           MI.hasOrderedMemoryRef() ||
@@ -591,6 +573,14 @@ GCNLaneEffect Describer::describe(const MachineInstr &MI, unsigned Tag,
   return Effect;
 }
 
+/// Return true if the write of EXEC \p MI makes all threads active.
+static bool startsWholeWave(const MachineInstr &MI) {
+  return is_contained({AMDGPU::S_MOV_B32, AMDGPU::S_MOV_B64,
+                       AMDGPU::S_OR_SAVEEXEC_B32, AMDGPU::S_OR_SAVEEXEC_B64},
+                      MI.getOpcode()) &&
+         MI.getOperand(1).isImm() && MI.getOperand(1).getImm() == -1;
+}
+
 /// \p Recorded is empty while the record is being made.
 static std::vector<GCNLaneRecord::Block>
 describeBlocks(const MachineFunction &MF, const Describer &D,
@@ -608,6 +598,7 @@ describeBlocks(const MachineFunction &MF, const Describer &D,
     GCNLaneRecord::Block &Block = Blocks[Number];
     for (const MachineBasicBlock *Succ : MBB.successors())
       Block.Successors.push_back(Succ->getNumber());
+    bool IsWholeWave = false, IsStrict = false;
     for (const MachineInstr &MI : MBB.instrs()) {
       if (isIgnored(MI))
         continue;
@@ -616,9 +607,29 @@ describeBlocks(const MachineFunction &MF, const Describer &D,
         Tag = NextMetaTag++;
       else if (!Tag && Recorded.empty())
         Tag = NextSpareTag++;
-      Block.Effects.push_back(D.describe(MI, Tag, Originals.lookup(Tag)));
+      unsigned Segment = Block.NumSegments - 1;
+      const GCNLaneEffect *Original = Originals.lookup(Tag);
+      if (Original && Original->Segment != Segment)
+        Original = nullptr;
+      GCNLaneEffect &Effect = Block.Effects.emplace_back(
+          D.describe(MI, Tag, Original, IsWholeWave));
+      Effect.Segment = Segment;
+      Effect.IsStrict = IsStrict;
       // A second instruction with that number is a new one.
       Originals.erase(Tag);
+
+      if (!GCNLaneThreads::writesExec(MI))
+        continue;
+      if (Effect.Tag) {
+        Block.NumSegments += GCNLaneThreads::endsSegment(MI);
+        IsStrict = MI.getOpcode() == AMDGPU::ENTER_STRICT_WWM ||
+                   MI.getOpcode() == AMDGPU::ENTER_STRICT_WQM;
+      } else {
+        // A new write may only start or end a whole-wave copy. What it leaves
+        // in EXEC is checked by value.
+        bool Ends = std::exchange(IsWholeWave, startsWholeWave(MI));
+        Effect.HasSideEffects = !IsWholeWave && !Ends;
+      }
     }
   }
   return Blocks;
@@ -641,7 +652,8 @@ findUndefinedExits(const LiveRange &SR, const LiveIntervals &LIS) {
 
 GCNLaneRecord::GCNLaneRecord(const MachineFunction &MF,
                              const LiveIntervals *LIS)
-    : Blocks(describeBlocks(MF, Describer(MF, Terms, Term::Before, LIS))) {
+    : Blocks(describeBlocks(MF, Describer(MF, Terms, Term::Before, LIS))),
+      Threads(MF) {
   if (!LIS)
     return;
 
@@ -659,8 +671,9 @@ GCNLaneRecord::GCNLaneRecord(const MachineFunction &MF,
         for (unsigned Half :
              seq<unsigned>(TRI.getRegSizeInBits(Reg, MRI) / 16)) {
           if ((getLaneOfHalf(TRI, Half) & SR.LaneMask).any())
-            Effect.Writes.emplace_back(Terms.get(Term::Before, Reg.id(), Half),
-                                       Terms.get(Term::Undefined));
+            Effect.Writes.emplace_back(
+                Terms.get(Term::Before, Reg.id(), Half, isVector(Reg, MRI)),
+                Terms.get(Term::Undefined));
         }
       }
     }
@@ -676,7 +689,8 @@ void GCNLaneRecord::addTags(MachineFunction &MF) {
   unsigned Tag = FirstTag;
   for (MachineBasicBlock &MBB : MF)
     for (MachineInstr &MI : MBB.instrs())
-      if (!MI.isMetaInstruction() && !MI.isBundle() && !MI.isCopy() &&
+      if (!MI.isMetaInstruction() && !MI.isBundle() &&
+          (!MI.isCopy() || GCNLaneThreads::endsSegment(MI)) &&
           !MI.peekDebugInstrNum())
         MI.setDebugInstrNum(Tag++);
 }

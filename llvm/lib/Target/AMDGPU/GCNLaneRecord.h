@@ -18,6 +18,7 @@
 #define LLVM_LIB_TARGET_AMDGPU_GCNLANERECORD_H
 
 #include "GCNLaneTerm.h"
+#include "GCNLaneThreads.h"
 #include "llvm/ADT/SmallVector.h"
 #include <vector>
 
@@ -37,8 +38,11 @@ struct GCNLaneEffect {
   /// Null in the recorded function, whose instructions do not last.
   const MachineInstr *MI = nullptr;
   /// The same for an instruction in both functions. 0 for one that only moves
-  /// values around, or that has been inserted, edited or moved between blocks.
+  /// values around, or that has been inserted, edited or moved between
+  /// segments.
   unsigned Tag = 0;
+  /// Counts from the start of the block. See GCNLaneThreads.h.
+  unsigned Segment = 0;
   unsigned Opcode = 0;
   unsigned NumOperands = 0;
   /// A hash of all that the instruction has, except the names of its registers.
@@ -46,9 +50,14 @@ struct GCNLaneEffect {
   /// It does more than to compute its results, so it must run exactly once.
   bool HasSideEffects = false;
   bool MayLoad = false;
-  bool RestoresExec = false;
-  /// It moves or computes a value in the active threads only.
+  /// It leaves the vector locations of the inactive threads as they are.
   bool IsPerThread = false;
+  /// Except that it stands in a strict mode, which is hidden from the
+  /// allocator.
+  bool IsStrict = false;
+  /// It computes nothing for an inactive thread, not even a bit of a mask.
+  bool NeedsThread = false;
+  bool ReadsOtherThreads = false;
   const uint32_t *RegMask = nullptr;
   /// Only for an instruction with a tag.
   SmallVector<Read, 0> Reads;
@@ -66,6 +75,7 @@ class GCNLaneRecord {
 public:
   struct Block {
     SmallVector<int, 2> Successors;
+    unsigned NumSegments = 1;
     std::vector<GCNLaneEffect> Effects;
     /// Makes the lanes undefined that are not live on the way out.
     GCNLaneEffect Exit;
@@ -74,6 +84,7 @@ public:
   GCNLaneTermPool Terms;
   /// By block number.
   std::vector<Block> Blocks;
+  GCNLaneThreads Threads;
 
   /// Instructions are recognized later by their debug instruction numbers.
   /// A lane that is not live in \p LIS, which may be null, is undefined.

@@ -9,7 +9,6 @@
 #include "GCNLaneRules.h"
 #include "GCNSubtarget.h"
 #include "MCTargetDesc/AMDGPUMCTargetDesc.h"
-#include "SIMachineFunctionInfo.h"
 #include "llvm/ADT/SetVector.h"
 
 using namespace llvm;
@@ -19,9 +18,10 @@ using Effects = ArrayRef<GCNLaneEffect>;
 void GCNLaneReport::add(const MachineBasicBlock &MBB, const Twine &Subject,
                         const Twine &Problem) {
   if (!isFull())
-    raw_string_ostream(Errors.emplace_back())
-        << "wrong lane in function '" << MBB.getParent()->getName() << "', "
-        << printMBBReference(MBB) << ": " << Subject << "\n  " << Problem;
+    raw_string_ostream((Warns ? Warnings : Errors).emplace_back())
+        << (Warns ? "unproven" : "wrong") << " lane in function '"
+        << MBB.getParent()->getName() << "', " << printMBBReference(MBB) << ": "
+        << Subject << "\n  " << Problem;
 }
 
 void GCNLaneReport::add(const MachineInstr &MI, const Twine &Problem) {
@@ -43,8 +43,7 @@ static void checkSideEffects(const MachineBasicBlock &MBB, Effects Before,
   const GCNLaneEffect *Previous = Before.begin();
   for (const GCNLaneEffect &Effect : After) {
     if (!Effect.Tag) {
-      // A whole-wave copy saves EXEC. What that writes is checked by value.
-      if (Effect.HasSideEffects && !Effect.RestoresExec)
+      if (Effect.HasSideEffects)
         Report.add(*Effect.MI, "it has side effects, and is new or was edited");
     } else if (const GCNLaneEffect *Original = Missing.lookup(Effect.Tag)) {
       Missing.erase(Effect.Tag);
@@ -59,28 +58,6 @@ static void checkSideEffects(const MachineBasicBlock &MBB, Effects Before,
     if (Effect.HasSideEffects && Missing.contains(Effect.Tag))
       Report.add(MBB, TII.getName(Effect.Opcode),
                  "it has side effects, and is gone");
-}
-
-/// Terms do not tell the threads of a wave apart. What the allocator can get
-/// wrong about them is to put vector code above the start of a join block,
-/// where only the threads from one predecessor are active.
-static void checkPrologue(Effects Before, Effects After,
-                          const SIRegisterInfo &TRI, GCNLaneReport &Report) {
-  const GCNLaneEffect *First = find_if(Before, [](const GCNLaneEffect &Effect) {
-    return Effect.Tag || Effect.IsPerThread;
-  });
-  if (First == Before.end() || !First->RestoresExec)
-    return;
-
-  bool IsWholeWave = false;
-  for (const GCNLaneEffect &Effect : After) {
-    if (Effect.Tag)
-      return;
-    if (Effect.MI->modifiesRegister(AMDGPU::EXEC, &TRI))
-      IsWholeWave = !IsWholeWave;
-    if (Effect.IsPerThread && !IsWholeWave)
-      Report.add(*Effect.MI, "it runs before EXEC is restored");
-  }
 }
 
 /// Return true if the inactive threads' bits of the mask \p MO do not matter.
@@ -111,8 +88,8 @@ static bool ignoresInactiveBits(const MachineOperand &MO,
              : Name.starts_with("S_ANDN2_B") && IsExec(MI.getOperand(1));
 }
 
-/// Terms also take a repeated compare or carry for equal to the first one,
-/// though it is zero for the threads that are now inactive.
+/// Terms prove a repeated compare or carry for the threads that are active at
+/// its reader. For the others, it may be zero where the first one was not.
 static void checkNewMasks(ArrayRef<GCNLaneRecord::Block> After,
                           const MachineFunction &MF, GCNLaneReport &Report) {
   const SIInstrInfo &TII = *MF.getSubtarget<GCNSubtarget>().getInstrInfo();
@@ -154,32 +131,6 @@ static void checkNewMasks(ArrayRef<GCNLaneRecord::Block> After,
   }
 }
 
-/// Frame lowering will write these registers without regard to their contents.
-static void checkArguments(const MachineFunction &MF, Effects Entry,
-                           const SIRegisterInfo &TRI, GCNLaneReport &Report) {
-  auto IsCopied = [&](MCRegister Argument) {
-    return any_of(Entry, [&](const GCNLaneEffect &Effect) {
-      return any_of(make_second_range(Effect.Writes), [&](GCNLaneTermRef T) {
-        return T->isVariable() && T->getSpace() == GCNLaneTerm::Reg &&
-               TRI.regsOverlap(Lo_32(T->Id), Argument);
-      });
-    });
-  };
-
-  const SIMachineFunctionInfo &Info = *MF.getInfo<SIMachineFunctionInfo>();
-  Register Descriptor = Info.getScratchRSrcReg();
-  for (MCRegister Argument : make_first_range(MF.getRegInfo().liveins())) {
-    for (Register Reserved : {Descriptor, Info.getSGPRForEXECCopy()}) {
-      // The descriptor may be an argument itself.
-      if (Reserved && Descriptor != Argument &&
-          TRI.regsOverlap(Reserved, Argument) && IsCopied(Argument))
-        Report.add(MF.front(), TRI.getName(Argument),
-                   Twine("this argument overlaps the reserved ") +
-                       TRI.getName(Reserved));
-    }
-  }
-}
-
 bool llvm::checkLaneRules(const MachineFunction &MF,
                           ArrayRef<GCNLaneRecord::Block> Before,
                           ArrayRef<GCNLaneRecord::Block> After, bool MayReorder,
@@ -192,15 +143,15 @@ bool llvm::checkLaneRules(const MachineFunction &MF,
     return false;
   }
 
-  const SIRegisterInfo &TRI =
-      *MF.getSubtarget<GCNSubtarget>().getRegisterInfo();
-  checkArguments(MF, Before[MF.front().getNumber()].Effects, TRI, Report);
   checkNewMasks(After, MF, Report);
   for (const MachineBasicBlock &MBB : MF) {
-    Effects Old = Before[MBB.getNumber()].Effects;
-    Effects New = After[MBB.getNumber()].Effects;
-    checkSideEffects(MBB, Old, New, MayReorder, Report);
-    checkPrologue(Old, New, TRI, Report);
+    const GCNLaneRecord::Block &Old = Before[MBB.getNumber()];
+    const GCNLaneRecord::Block &New = After[MBB.getNumber()];
+    if (Old.NumSegments != New.NumSegments) {
+      Report.add(MBB, "its writes of EXEC", "one is gone, or was edited");
+      return false;
+    }
+    checkSideEffects(MBB, Old.Effects, New.Effects, MayReorder, Report);
   }
   return true;
 }

@@ -27,9 +27,13 @@ class Twine;
 struct GCNLaneReport {
   unsigned NumReads = 0;
   std::vector<std::string> Errors;
+  /// What the allocator has lost in threads that it cannot know of.
+  std::vector<std::string> Warnings;
+  /// Whether what is added from now on is a warning.
+  bool Warns = false;
 
   /// One fault is usually seen by many reads.
-  bool isFull() const { return Errors.size() >= 10; }
+  bool isFull() const { return Errors.size() + Warnings.size() >= 10; }
 
   void add(const MachineBasicBlock &MBB, const Twine &Subject,
            const Twine &Problem);

@@ -33,6 +33,7 @@ struct GCNLaneTerm : FoldingSetNode {
   enum KindTy : uint8_t {
     /// Whatever the location Id holds at the current point, in the function
     /// before or after the passes that are checked. Half counts from its start.
+    /// Extra is 1 if each thread has a location of its own there.
     Before,
     After,
     /// What that location held on entry to the function.
@@ -81,6 +82,10 @@ struct GCNLaneTerm : FoldingSetNode {
               ArrayRef<GCNLaneTermRef> Args);
 
   bool isVariable() const { return Kind == Before || Kind == After; }
+
+  bool isVectorVariable() const {
+    return isVariable() && getSpace() <= Slot && Extra;
+  }
 
   SpaceTy getSpace() const { return static_cast<SpaceTy>(Hi_32(Id)); }
 

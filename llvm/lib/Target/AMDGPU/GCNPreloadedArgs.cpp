@@ -19,8 +19,8 @@ static MCRegister getSegmentSGPRs(const MachineFunction &MF) {
       AMDGPUFunctionArgInfo::KERNARG_SEGMENT_PTR);
 }
 
-/// Return the dword of the segment that is preloaded into the start of \p Reg.
-/// It is out of range for the other SGPRs.
+/// Return the dword of the explicit arguments that is preloaded into the start
+/// of \p Reg. It is out of range for the other SGPRs.
 static unsigned getDword(MCRegister Reg, const MachineFunction &MF) {
   const SIRegisterInfo &TRI =
       *MF.getSubtarget<GCNSubtarget>().getRegisterInfo();
@@ -105,7 +105,8 @@ MachineInstr *llvm::buildPreloadedArgLoad(MachineFunction &MF,
   const SIInstrInfo &TII = *MF.getSubtarget<GCNSubtarget>().getInstrInfo();
   Register Src = Copy.getOperand(1).getReg();
   unsigned Dwords = AMDGPU::SGPR_32RegClass.contains(Src) ? 1 : 2;
-  unsigned Offset = 4 * getDword(Src, MF);
+  unsigned Offset =
+      TII.getSubtarget().getExplicitKernelArgOffset() + 4 * getDword(Src, MF);
   MachineMemOperand *MMO = MF.getMachineMemOperand(
       MachinePointerInfo(AMDGPUAS::CONSTANT_ADDRESS, Offset),
       MachineMemOperand::MOLoad | MachineMemOperand::MODereferenceable |

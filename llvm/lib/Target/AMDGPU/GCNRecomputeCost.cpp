@@ -85,7 +85,7 @@ double GCNRecomputeCost::getStepCost(const MachineInstr &Step,
                                      SlotIndex Idx) const {
   double Issue = getLatency(AMDGPU::S_ADD_U32);
   // This takes s_getpc and two additions.
-  if (GCNExpression::isPCRelative(Step))
+  if (GCNRecomputeRules::isPCRelative(Step))
     return getFrequency(MBB) * 3 * Issue;
   if (!GCNExpression::isLoad(Step))
     return getFrequency(MBB) * C.TII.getSchedModel().computeInstrLatency(&Step);

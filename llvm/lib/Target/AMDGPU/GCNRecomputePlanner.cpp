@@ -24,7 +24,7 @@ void GCNRecomputePlanner::findSharers(
     if (Visited.size() == MaxVisits)
       return;
     if ((C.getLanes(MO) & C.getLanes(Value)).none() ||
-        !Visited.insert(&MI).second || !GCNExpression::isStep(MI) ||
+        !Visited.insert(&MI).second || !GCNRecomputeRules::isStep(MI) ||
         !MI.getNumExplicitDefs())
       continue;
     const MachineOperand &Def = MI.getOperand(0);
@@ -128,17 +128,14 @@ void GCNRecomputePlanner::tryPolicy(ArrayRef<GCNUseSite> Sites,
   double Sum = 0;
   unsigned NumReads = 0;
   for (const GCNUseSite &S : Sites) {
-    if (!UseSites.canInsertAt(S))
+    if (!Rules.canInsertAt(*S.MBB, S.Pos))
       return;
     SlotIndex Idx = UseSites.getIndex(S);
-    GCNExpression &E = Expressions.emplace_back(C, *S.MBB, S.Pos, Idx);
+    GCNExpression &E = Expressions.emplace_back(C, Rules, *S.MBB, S.Pos, Idx);
     for (MachineOperand *MO : S.Reads)
-      if (MO->isTied() || MO->getParent()->isBundled() ||
-          !E.addRead(*MO, Policy))
+      if (!E.addRead(*MO, Policy))
         return;
     if (Excess.isScalar() && !suitsScalarBank(E))
-      return;
-    if ((!Excess.isScalar() || E.dependsOnExec()) && !UseSites.hasAllThreads(S))
       return;
     for (const MachineInstr *Step : E.getSteps())
       Sum += Cost.getStepCost(*Step, *S.MBB, Idx);
@@ -191,8 +188,8 @@ GCNRecomputePlanner::plan(Register Reg, double MaxCost) const {
   bool MayLoad = false, AnyLoad = false;
   auto Allows = [&](const MachineInstr &Step) {
     if (!GCNExpression::isLoad(Step))
-      return GCNExpression::isPCRelative(Step) ? Options.Loads
-                                               : Options.Arithmetic;
+      return GCNRecomputeRules::isPCRelative(Step) ? Options.Loads
+                                                   : Options.Arithmetic;
     if (!Options.Loads)
       return false;
     // The load of the value itself is no choice.
@@ -208,7 +205,8 @@ GCNRecomputePlanner::plan(Register Reg, double MaxCost) const {
       return false;
     if (!Excess.counts(Root.getReg()))
       return !Def || Def->getNumExplicitDefs() == 1;
-    if ((Def && GCNExpression::isPCRelative(*Def)) || countSharers(Root) < 2)
+    if ((Def && GCNRecomputeRules::isPCRelative(*Def)) ||
+        countSharers(Root) < 2)
       return false;
     AnyShared = true;
     return KeepsShared;

@@ -57,6 +57,7 @@ class GCNRecomputePlanner {
   const GCNRecomputeContext &C;
   const GCNRegExcess &Excess;
   const GCNRecomputeOptions Options;
+  const GCNRecomputeRules Rules;
   const GCNRecomputeCost Cost;
   const GCNUseSites UseSites;
   /// By register and subregister. It is kept for the time of one plan.
@@ -78,7 +79,7 @@ class GCNRecomputePlanner {
 public:
   GCNRecomputePlanner(const GCNRecomputeContext &C, const GCNRegExcess &Excess,
                       GCNRecomputeOptions Options)
-      : C(C), Excess(Excess), Options(Options), Cost(C),
+      : C(C), Excess(Excess), Options(Options), Rules(C), Cost(C),
         UseSites(C, Excess, Cost) {}
 
   const GCNRecomputeCost &getCost() const { return Cost; }

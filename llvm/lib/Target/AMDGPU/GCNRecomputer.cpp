@@ -55,12 +55,12 @@ void GCNRecomputer::eraseSCCReader(MachineInstr &MI,
                                    SmallVectorImpl<MachineInstr *> &Dead) {
   LiveRange &SCC = C.getSCCRange();
   SlotIndex Idx = C.LIS.getInstructionIndex(MI);
-  if (SCC.Query(Idx).isKill()) {
-    MachineInstr *Prev = MI.getPrevNode();
-    while (Prev->isDebugInstr() ||
-           (!Prev->readsRegister(AMDGPU::SCC, &C.TRI) &&
-            !Prev->definesRegister(AMDGPU::SCC, &C.TRI)))
-      Prev = Prev->getPrevNode();
+  MachineInstr *Prev = MI.getPrevNode();
+  while (Prev && (Prev->isDebugInstr() ||
+                  (!Prev->readsRegister(AMDGPU::SCC, &C.TRI) &&
+                   !Prev->definesRegister(AMDGPU::SCC, &C.TRI))))
+    Prev = Prev->getPrevNode();
+  if (Prev && SCC.Query(Idx).isKill()) {
     SlotIndex End = C.LIS.getInstructionIndex(*Prev).getRegSlot();
     if (Prev->addRegisterDead(AMDGPU::SCC, &C.TRI)) {
       End = End.getDeadSlot();
@@ -69,6 +69,13 @@ void GCNRecomputer::eraseSCCReader(MachineInstr &MI,
     }
     SCC.removeSegment(End, Idx.getRegSlot());
   }
+  // A range that was first computed with the KILL in place has its dead def.
+  if (MI.definesRegister(AMDGPU::SCC, &C.TRI))
+    C.LIS.removePhysRegDefAt(AMDGPU::SCC, Idx.getRegSlot());
+  // The other ranges that end here are computed again on demand.
+  for (const MachineOperand &MO : MI.all_uses())
+    if (MO.getReg() != AMDGPU::SCC || !Prev)
+      C.LIS.removeAllRegUnitsForPhysReg(MO.getReg());
   C.LIS.RemoveMachineInstrFromMaps(MI);
   MI.eraseFromParent();
 }
@@ -160,13 +167,13 @@ GCNRecomputer::recompute(Register Reg, GCNRecomputePlan &P, StringRef Reason) {
 bool GCNRecomputer::isNewStep(const MachineInstr &MI) const {
   return MI.getNumExplicitDefs() && MI.getOperand(0).getReg().isVirtual() &&
          MI.getOperand(0).getReg().virtRegIndex() >= NumOldRegs &&
-         GCNExpression::isStep(MI);
+         GCNRecomputeRules::isStep(MI);
 }
 
 /// Return true if \p MI is a step that is all there is to its one result.
 bool GCNRecomputer::canShare(const MachineInstr &MI) const {
   if (MI.getNumExplicitDefs() != 1 || MI.isCopy() ||
-      !GCNExpression::isStep(MI) || MI.readsRegister(AMDGPU::SCC, &C.TRI))
+      !GCNRecomputeRules::isStep(MI) || MI.readsRegister(AMDGPU::SCC, &C.TRI))
     return false;
   const MachineOperand &Def = MI.getOperand(0);
   return !Def.getSubReg() && C.MRI.hasOneDef(Def.getReg()) &&

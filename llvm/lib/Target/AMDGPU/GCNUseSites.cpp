@@ -8,30 +8,13 @@
 
 #include "GCNUseSites.h"
 #include "GCNExpression.h"
-#include "GCNMaskReaders.h"
 #include "GCNPreloadedArgs.h"
 #include "GCNRecomputeCost.h"
 #include "GCNRegExcess.h"
-#include "MCTargetDesc/AMDGPUMCTargetDesc.h"
 #include "llvm/CodeGen/MachineDominators.h"
 #include "llvm/CodeGen/MachineLoopInfo.h"
 
 using namespace llvm;
-
-/// Return true if \p MI selects the threads for one side of a branch.
-static bool startsBranch(const MachineInstr &MI) {
-  switch (MI.getOpcode()) {
-  case AMDGPU::S_MOV_B32_term:
-  case AMDGPU::S_MOV_B64_term:
-  case AMDGPU::S_XOR_B32_term:
-  case AMDGPU::S_XOR_B64_term:
-  case AMDGPU::S_ANDN2_B32_term:
-  case AMDGPU::S_ANDN2_B64_term:
-    return true;
-  default:
-    return AMDGPU::savesExec(MI);
-  }
-}
 
 GCNUseSites::GCNUseSites(const GCNRecomputeContext &C,
                          const GCNRegExcess &Excess,
@@ -44,14 +27,6 @@ GCNUseSites::GCNUseSites(const GCNRecomputeContext &C,
     for (const MachineLoop *Loop = C.Loops.getLoopFor(&MBB); Loop;
          Loop = Loop->getParentLoop())
       TightLoops.insert(Loop);
-  }
-  for (const MachineBasicBlock &MBB : C.MF) {
-    for (const MachineInstr &MI : MBB) {
-      UsesWholeWaves |= is_contained({AMDGPU::STRICT_WWM, AMDGPU::STRICT_WQM},
-                                     MI.getOpcode());
-      if (MI.modifiesRegister(AMDGPU::EXEC, &C.TRI) && !startsBranch(MI))
-        ExecRestores.push_back(C.LIS.getInstructionIndex(MI));
-    }
   }
 }
 
@@ -89,7 +64,7 @@ GCNUseSite GCNUseSites::getSiteFor(MachineInstr &MI,
 void GCNUseSites::moveUpForScalars(GCNUseSite &S) const {
   // The start of a branch has to stay together to become one instruction.
   if (S.Pos != S.MBB->end())
-    if (MachineInstr *Save = AMDGPU::getExecSaveAbove(*S.Pos))
+    if (MachineInstr *Save = GCNRecomputeRules::getExecSaveAbove(*S.Pos))
       S.Pos = Save;
 
   while (const VNInfo *VNI = C.getSCCRange().getVNInfoAt(getIndex(S))) {
@@ -179,20 +154,4 @@ SmallVector<GCNUseSite, 4> GCNUseSites::choose(const LiveInterval &LI) const {
   if (!Excess.anyShortage(LI, IsRelieved))
     Sites.clear();
   return Sites;
-}
-
-bool GCNUseSites::canInsertAt(const GCNUseSite &S) const {
-  // An INLINEASM_BR is an exit, though it is no terminator.
-  return !S.MBB->mayHaveInlineAsmBr() &&
-         (S.Pos == S.MBB->end() || !C.TII.isBasicBlockPrologue(*S.Pos));
-}
-
-bool GCNUseSites::hasAllThreads(const GCNUseSite &S) const {
-  const SlotIndex *NextRestore = lower_bound(ExecRestores, getIndex(S));
-  return !UsesWholeWaves && all_of(S.Reads, [&](const MachineOperand *MO) {
-    bool IsHere = MO->getParent()->getParent() == S.MBB;
-    return NextRestore ==
-           lower_bound(ExecRestores,
-                       IsHere ? getIndex(*MO) : C.LIS.getMBBEndIdx(S.MBB));
-  });
 }

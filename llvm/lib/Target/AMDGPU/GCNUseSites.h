@@ -41,9 +41,6 @@ class GCNUseSites {
 
   /// The loops in which registers are short at the start.
   SmallPtrSet<const MachineLoop *, 8> TightLoops;
-  /// The instructions that may make more threads active, in order.
-  SmallVector<SlotIndex> ExecRestores;
-  bool UsesWholeWaves = false;
 
   SlotIndex getIndex(const MachineOperand &MO) const;
   GCNUseSite getSiteFor(MachineInstr &MI,
@@ -62,12 +59,6 @@ public:
 
   /// Return the sites for \p LI, or none if they would relieve no shortage.
   SmallVector<GCNUseSite, 4> choose(const LiveInterval &LI) const;
-
-  /// Return true if code can be put at \p S.
-  bool canInsertAt(const GCNUseSite &S) const;
-
-  /// Return true if all threads that matter to the reads are active at \p S.
-  bool hasAllThreads(const GCNUseSite &S) const;
 };
 
 } // namespace llvm

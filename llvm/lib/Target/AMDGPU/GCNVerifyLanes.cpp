@@ -75,12 +75,16 @@ verifyLanes(MachineFunction &MF, bool IsEarly,
   if (MF.getProperties().hasFailedRegAlloc())
     Skip(DS_Warning, "register allocation has failed");
   else
-    Report = checkLanes(*Record, MF, /*MayReorder=*/IsEarly);
+    Report = checkLanes(*Record, MF, IsEarly);
   GCNLaneRecord::removeTags(MF);
 
   NumReads += Report.NumReads;
   for (const std::string &Error : Report.Errors)
     Diagnose(DS_Error, Error);
+  for (const std::string &Warning : Report.Warnings)
+    Diagnose(DS_Warning, Warning);
+  if (!Record->Threads.IsComplete)
+    Skip(DS_Warning, "its masks combine in too many ways to follow a thread");
 }
 
 static PreservedAnalyses verifyLanes(MachineFunction &MF, bool IsEarly,

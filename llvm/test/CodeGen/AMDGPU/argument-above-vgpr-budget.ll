@@ -1,5 +1,6 @@
 ; RUN: llc -mtriple=amdgpu9.00-amd-amdhsa -verify-machineinstrs < %s | FileCheck %s
 ; RUN: llc -mtriple=amdgpu9.00-amd-amdhsa -verify-machineinstrs -global-isel -stop-after=register-coalescer < %s | FileCheck --check-prefix=GISEL %s
+; RUN: llc -mtriple=amdgpu12.01-amd-amdhsa -verify-machineinstrs < %s | FileCheck --check-prefix=TTMP %s
 
 ; The last argument arrives in v8, which is above the budget and so reserved.
 ; The call overwrites it all the same.
@@ -16,6 +17,19 @@
 define i32 @read_after_call(<8 x i32> %low, i32 %last) #0 {
   %result = call i32 @callee()
   %sum = add i32 %result, %last
+  ret i32 %sum
+}
+
+; The workgroup ID is reserved too, but no callee changes it, so it needs no copy.
+
+; TTMP-LABEL: workgroup_id_after_call:
+; TTMP-NOT: ttmp9
+; TTMP: s_swappc_b64
+; TTMP: ttmp9
+define i32 @workgroup_id_after_call() {
+  %result = call i32 @callee()
+  %id = call i32 @llvm.amdgcn.workgroup.id.x()
+  %sum = add i32 %result, %id
   ret i32 %sum
 }
 

@@ -1,37 +1,41 @@
-; RUN: llc -mtriple=amdgpu9.00-amd-amdhsa -stop-after=finalize-isel -o - %s | FileCheck %s
+; RUN: not llc -mtriple=amdgpu9.00-amd-amdhsa -verify-machineinstrs -filetype=null %s 2>&1 | FileCheck --implicit-check-not=error %s
 
-; The register that holds EXEC during a whole-wave spill must not be one that
-; the spill takes its address from.
+; A whole-wave spill saves EXEC in the highest SGPRs of the budget. It is an
+; error if the calling convention needs those. In each function, the VGPR that
+; holds a spilled SGPR is itself spilled around the call.
 
-; CHECK-LABEL: name: stack_pointer
-; CHECK: stackPtrOffsetReg: '$sgpr32'
-; CHECK: sgprForEXECCopy: '$sgpr34_sgpr35'
-define amdgpu_kernel void @stack_pointer() #0 {
-  %slot = alloca i32, addrspace(5)
-  store volatile i32 0, ptr addrspace(5) %slot
+; CHECK: error: {{.*}}register budget has no room for a copy of EXEC in function 'stack_pointer'
+define void @stack_pointer() "amdgpu-num-sgpr"="38" "amdgpu-num-vgpr"="32" {
+  %x = call i32 asm sideeffect "; def $0", "=s"()
+  call void @callee()
+  call void asm sideeffect "; use $0", "s"(i32 %x)
   ret void
 }
 
-; CHECK-LABEL: name: scratch_descriptor
-; CHECK: scratchRSrcReg: '$sgpr44_sgpr45_sgpr46_sgpr47'
-; CHECK: sgprForEXECCopy: '$sgpr48_sgpr49'
-define amdgpu_kernel void @scratch_descriptor() #1 {
+; CHECK: error: {{.*}}register budget has no room for a copy of EXEC in function 'return_address'
+define void @return_address() "amdgpu-num-sgpr"="36" "amdgpu-num-vgpr"="32" {
+  %x = call i32 asm sideeffect "; def $0", "=s"()
+  call void @callee()
+  call void asm sideeffect "; use $0", "s"(i32 %x)
   ret void
 }
 
-; CHECK-LABEL: name: descriptor_at_stack_pointer
-; CHECK: scratchRSrcReg: '$sgpr36_sgpr37_sgpr38_sgpr39'
-; CHECK: sgprForEXECCopy: '$sgpr34_sgpr35'
-define amdgpu_kernel void @descriptor_at_stack_pointer() #2 {
+; CHECK: error: {{.*}}register budget has no room for a copy of EXEC in function 'outgoing_argument'
+define void @outgoing_argument() "amdgpu-num-sgpr"="34" "amdgpu-num-vgpr"="32" {
+  %x = call i32 asm sideeffect "; def $0", "=s"()
+  call void @callee_inreg(<14 x i32> inreg zeroinitializer)
+  call void asm sideeffect "; use $0", "s"(i32 %x)
   ret void
 }
 
-; CHECK-LABEL: name: return_address
-; CHECK: sgprForEXECCopy: '$sgpr34_sgpr35'
-define void @return_address() #0 {
+; The SGPR is spilled, but its VGPR is not, so nothing saves EXEC.
+
+define amdgpu_kernel void @no_whole_wave_spill() "amdgpu-num-sgpr"="38" "amdgpu-no-flat-scratch-init" {
+  %x = call i32 asm sideeffect "; def $0", "=s"()
+  call void asm sideeffect "", "~{s[0:15]},~{s[16:27]},~{vcc}"()
+  call void asm sideeffect "; use $0", "s"(i32 %x)
   ret void
 }
 
-attributes #0 = { "amdgpu-num-sgpr"="38" "amdgpu-no-flat-scratch-init" }
-attributes #1 = { "amdgpu-num-sgpr"="52" "amdgpu-no-flat-scratch-init" }
-attributes #2 = { "amdgpu-num-sgpr"="40" "amdgpu-no-flat-scratch-init" }
+declare hidden void @callee()
+declare hidden void @callee_inreg(<14 x i32> inreg)

@@ -17,19 +17,6 @@ define i32 @across_call(i32 %x) #0 {
   ret i32 %result
 }
 
-; Arguments fill the budget, so the whole-wave values go above it.
-
-; CHECK-LABEL: many_arguments:
-; CHECK: v_mov_b32_dpp v{{1[67]}}, v{{1[67]}} row_shr:1
-define <16 x i32> @many_arguments(<16 x i32> %args) #0 {
-  %x = extractelement <16 x i32> %args, i32 0
-  %all = call i32 @llvm.amdgcn.set.inactive.i32(i32 %x, i32 0)
-  %shifted = call i32 @llvm.amdgcn.update.dpp.i32(i32 0, i32 %all, i32 273, i32 15, i32 15, i1 false)
-  %first = call i32 @llvm.amdgcn.strict.wwm.i32(i32 %shifted)
-  %result = insertelement <16 x i32> %args, i32 %first, i32 0
-  ret <16 x i32> %result
-}
-
 declare hidden void @callee()
 
 attributes #0 = { "amdgpu-num-vgpr"="16" }
