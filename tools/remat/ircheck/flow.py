@@ -135,10 +135,12 @@ class Flow(Builder):
         self.start(rest)
 
     def in_one_mode(self, steps: Sequence[Step]) -> None:
+        """The first step directly follows the test, and so may reuse it."""
         arm, end = self.fresh("mode"), Label(self.fresh("join"), True)
         self.do(f"br i1 {self.test_mode()}, label %{arm}, {self.edge(end)}")
         self.start(arm)
-        self.nest(steps)
+        steps[0]()
+        self.nest(steps[1:])
         self.do(f"br {self.edge(end)}")
         self.arrive(end)
 
@@ -168,7 +170,7 @@ class Flow(Builder):
                     self.exits += [Exit(heads[0], uniform, state, guard)] * 3
                 else:
                     self.exits.append(Exit(latch, uniform))
-                self.nest(part, 0.5 if shape == "several" else 0.2)
+                self.nest(part, 0.7 if shape == "several" else 0.2)
             if latch.edges:
                 self.do(f"br {self.edge(latch)}")
                 self.arrive(latch)

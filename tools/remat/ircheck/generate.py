@@ -96,7 +96,7 @@ class Generator(Pressure):
         # Each function has only some of the features, so that each of them can dominate.
         optional: list[tuple[Step, int]] = [
             (self.load, 3), (self.wide_constant, 2), (self.buffer, 3), (self.assembly, 3), (self.vote, 1),
-            (self.whole_wave, 1), (self.read_other_threads, 3), (self.call, 2), (self.bytes, 2), (self.reshape, 2),
+            (self.whole_wave, 1), (self.read_other_threads, 3), (self.call, 3), (self.bytes, 2), (self.reshape, 2),
             (self.vector_load, 2), (self.look_up, 1), (self.stack, 1), (self.floats, 1), (self.overwrite, 2),
             (self.synchronize, 1)]
         actions, weights = zip((self.arithmetic, 4), (self.store, 2), *(one for one in optional if rng.random() < 0.5))
@@ -132,7 +132,7 @@ class Generator(Pressure):
 
     def inner(self) -> str:
         """llc knows which registers this callee takes, and has it save none. It takes up to all SGPRs."""
-        pairs = range(self.rng.choice((2, 20, 50, 50)))
+        pairs = range(self.rng.choice((2, 20, 50, 50, 50)))
         return self.callee("internal", "inner", "norecurse #1", "\n".join([
             *(f'  %p{n} = call i64 asm sideeffect "s_mov_b64 $0, -7", "=s"()' for n in pairs),
             *(f'  call void asm sideeffect "; pin $0", "s"(i64 %p{n})' for n in pairs)]))

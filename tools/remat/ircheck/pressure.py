@@ -54,30 +54,38 @@ class Pressure(Families):
         if scalar:
             names = [f"s{n}" for n in range(4, self.budget.sgprs - 24) if n not in (32, 33, 34)]
         else:
-            count = min(self.budget.vgprs >> self.is_cdna, 256) - self.rng.choice((0, 0, 0, 2, 4))
+            count = min(self.budget.vgprs >> self.is_cdna, 256) - self.rng.choice((2, 2, 2, 3, 4))
             names = [f"{bank}{n}" for bank in "va"[:1 + self.is_cdna] for n in range(count)]
         self.do(f'call void asm sideeffect "; clobber", "{",".join(f"~{{{name}}}" for name in names)}"()')
 
     def episode(self) -> list[Step]:
         """The steps that define a family, make registers short, and read the family before, meanwhile and after."""
         rng = self.rng
-        weights = {self.offsets: 12 if self.has_derivatives else 4, self.strides: 1, self.bounds: 3, self.rows: 3,
-                   self.halves: 3 if self.cpu.startswith("gfx1") else 0.5}
+        weights = {self.offsets: 12 if self.has_derivatives else 4, self.strides: 1, self.bounds: 4, self.rows: 3,
+                   self.halves: 4 if self.cpu.startswith("gfx1") else 0.5}
         define, = rng.choices(list(weights), list(weights.values()))
         scalar, count = define in (self.strides, self.bounds), rng.choice((2, 2, 4, 6, 12, 24))
         family: Family = []
         read = functools.partial(self.read_family, family, self.has_derivatives or rng.random() < 0.4)
         squeeze: Step = functools.partial(self.ballast, scalar, [read] * (rng.random() < 0.4))
-        if rng.random() < (0.8 if define == self.halves else 0.1):
+        if rng.random() < (0.85 if define == self.halves else 0.1):
             squeeze = functools.partial(self.clobber, scalar)
-        middle = [squeeze, *[read] * rng.randint(0, 3), *[self.look_up] * (not scalar and rng.random() < 0.25)]
+
+        is_invariant = True
         if define == self.halves:
-            middle = [functools.partial(in_one_block, [read, squeeze, read])]
+            body: list[Step] = [functools.partial(in_one_block, [read, squeeze, read])]
         elif define == self.rows:  # a multiplication is repeated only for few readers
-            middle = [squeeze, read]
-        steps: list[Step] = [lambda: family.extend(define(count)), *rng.sample(middle, len(middle))]
-        is_invariant = define in (self.rows, self.halves) or rng.random() < 0.35
-        if is_invariant or rng.random() < 0.45:  # a hot loop, without or with the definitions
+            body = rng.sample([squeeze, read], 2)
+        elif define == self.bounds and rng.random() < 0.5:  # readers that could share a copy
+            body = [read, read, squeeze]
+        else:
+            body = [squeeze, *[read] * rng.randint(0, 2), *[self.look_up] * (not scalar and rng.random() < 0.4)]
+            rng.shuffle(body)
+            is_invariant = rng.random() < 0.3
+        steps: list[Step] = [lambda: family.extend(define(count)), *body]
+        if is_invariant or rng.random() < 0.6:  # a hot loop, without or with the definitions
             steps[is_invariant:] = [functools.partial(self.cycle, steps[is_invariant:])]
         steps += [read] * (rng.random() < 0.7)
-        return [functools.partial(self.in_one_mode, steps)] if rng.random() < 0.2 else steps
+        if rng.random() < (0.6 if define == self.rows else 0.1):
+            return [functools.partial(self.in_one_mode, steps)]
+        return steps

@@ -11,7 +11,7 @@ KINDS = ("amdgpu_kernel",) * 6 + ("ccc", "ccc", "amdgpu_gfx", "amdgpu_cs") + ("a
 
 class Statements(Flow):
     kinds: tuple[str, ...] = KINDS
-    callees: tuple[str, ...] = ("@near", "@far", "@inner")
+    callees: tuple[str, ...] = ("@near", "@far", "@inner", "@inner")
 
     def __init__(self, seed: str, cpu: str, debug: bool) -> None:
         super().__init__(seed, debug)
