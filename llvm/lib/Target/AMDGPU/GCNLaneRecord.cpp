@@ -322,7 +322,8 @@ static bool readsOtherThreads(const MachineInstr &MI) {
   return (MI.isConvergent() && !MI.isCompare() &&
           MI.getOpcode() != AMDGPU::V_READFIRSTLANE_B32) ||
          SIInstrInfo::isDPP(MI) || SIInstrInfo::isMFMAorWMMA(MI) ||
-         SIInstrInfo::isWQM(MI) || SIInstrInfo::isVINTERP(MI);
+         SIInstrInfo::isWQM(MI) || SIInstrInfo::isVINTERP(MI) ||
+         AMDGPU::hasNamedOperand(MI.getOpcode(), AMDGPU::OpName::scale_sel);
 }
 
 /// Return true if, by its description, the results of \p MI depend only on its

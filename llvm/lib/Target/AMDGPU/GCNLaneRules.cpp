@@ -72,6 +72,13 @@ static bool ignoresInactiveBits(const MachineOperand &MO,
   if (Name.starts_with("S_AND_SAVEEXEC"))
     return true;
 
+  // A copy of EXEC from further above may have more threads.
+  auto IsCurrent = [&](const MachineInstr &Copy) {
+    const MachineInstr *Above = MI.getPrevNode();
+    while (Above && Above != &Copy && !GCNLaneThreads::writesExec(*Above))
+      Above = Above->getPrevNode();
+    return Above == &Copy;
+  };
   auto IsExec = [&](const MachineOperand &Src) {
     if (!Src.isReg())
       return false;
@@ -79,7 +86,7 @@ static bool ignoresInactiveBits(const MachineOperand &MO,
     if (Reg.isVirtual())
       if (const MachineInstr *Def =
               MI.getMF()->getRegInfo().getUniqueVRegDef(Reg);
-          Def && Def->isFullCopy())
+          Def && Def->isFullCopy() && IsCurrent(*Def))
         Reg = Def->getOperand(1).getReg();
     return Reg == TII.getRegisterInfo().getExec();
   };

@@ -16,8 +16,9 @@
 
 using namespace llvm;
 
-/// Structured control flow needs a few nodes for each level of nesting.
-static constexpr unsigned MaxNodesPerSegment = 256;
+/// This only bounds time. In structured control flow, the number grows with the
+/// square of the depth of nesting.
+static constexpr unsigned MaxNodesPerSegment = 1024;
 
 namespace {
 
@@ -97,10 +98,8 @@ bool GCNLaneThreads::writesExec(const MachineInstr &MI) {
 
 bool GCNLaneThreads::endsSegment(const MachineInstr &MI) {
   return writesExec(MI) && !MI.isMetaInstruction() &&
-         !SIInstrInfo::isKillTerminator(MI.getOpcode()) &&
-         !is_contained({AMDGPU::SI_DEMOTE_I1, AMDGPU::ENTER_STRICT_WWM,
-                        AMDGPU::EXIT_STRICT_WWM, AMDGPU::ENTER_STRICT_WQM,
-                        AMDGPU::EXIT_STRICT_WQM},
+         !is_contained({AMDGPU::ENTER_STRICT_WWM, AMDGPU::EXIT_STRICT_WWM,
+                        AMDGPU::ENTER_STRICT_WQM, AMDGPU::EXIT_STRICT_WQM},
                        MI.getOpcode());
 }
 
@@ -124,6 +123,9 @@ Source GraphBuilder::getSource(const MachineOperand &MO) const {
 
 std::optional<Logic> GraphBuilder::getLogic(const MachineInstr &MI) const {
   Source Active{Exec, std::nullopt};
+  if (SIInstrInfo::isKillTerminator(MI.getOpcode()) ||
+      MI.getOpcode() == AMDGPU::SI_DEMOTE_I1)
+    return Logic{Logic::And, Active, {}};
   if (SIInstrInfo::isVALU(MI, /*AllowLDSDMA=*/false)) {
     if (GCNLaneThreads::writesExec(MI) ||
         TII.getNamedOperand(MI, AMDGPU::OpName::sdst))
@@ -206,8 +208,11 @@ void GraphBuilder::undo(const MachineInstr &MI, Facts Known,
   for (bool A : {false, true}) {
     Facts Above = Known;
     bool IfClear = Yields(A, false), IfSet = Yields(A, true);
+    // That a thread has not left a loop tells nothing of use, and such facts
+    // about nested loops would combine in all ways.
+    bool NeedsB = IfClear != IfSet && !(L->Table == Logic::AndNot && IfClear);
     if ((IfClear || IfSet) && assume(Above, L->A, A) &&
-        (IfClear == IfSet || assume(Above, L->B, IfSet)))
+        (!NeedsB || assume(Above, L->B, IfSet)))
       Out.insert(std::move(Above));
   }
 }

@@ -74,8 +74,8 @@ struct GCNLaneThreads {
 
   static bool writesExec(const MachineInstr &MI);
 
-  /// Return true if \p MI ends a segment. A thread that is killed does not come
-  /// back, and a strict mode is left again, so neither of these does.
+  /// Return true if \p MI ends a segment. A strict mode is soon left again, so
+  /// it does not.
   static bool endsSegment(const MachineInstr &MI);
 };
 

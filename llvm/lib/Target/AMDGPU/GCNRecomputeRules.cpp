@@ -171,9 +171,11 @@ static bool readsOnlyActiveThreads(const MachineInstr &MI) {
     return true;
   if (MI.isConvergent() || SIInstrInfo::isWQM(MI))
     return false;
+  // V_CVT_SCALE_PK selects the thread whose scale it takes.
   if (SIInstrInfo::isVALU(MI, /*AllowLDSDMA=*/true))
     return !SIInstrInfo::isDPP(MI) && !SIInstrInfo::isMFMAorWMMA(MI) &&
-           !SIInstrInfo::isVINTERP(MI);
+           !SIInstrInfo::isVINTERP(MI) &&
+           !AMDGPU::hasNamedOperand(MI.getOpcode(), AMDGPU::OpName::scale_sel);
   return MI.isCopy() || MI.isInlineAsm() || SIInstrInfo::isVMEM(MI) ||
          SIInstrInfo::isDS(MI) || SIInstrInfo::isEXP(MI) ||
          SIInstrInfo::isSOPP(MI);
@@ -187,8 +189,8 @@ bool GCNRecomputeRules::hasThreadsOf(const MachineOperand &Read,
   return C.TRI.isSGPRReg(C.MRI, Read.getReg()) ||
          readsOnlyActiveThreads(*Read.getParent()) ||
          C.allRanges(Read, [&](const LiveRange &LR, LaneBitmask) {
-           return Threads.isSuperset(
-               Site, LR.getVNInfoAt(ReadIdx)->def.getBaseIndex());
+           return Threads.isSame(Site,
+                                 LR.getVNInfoAt(ReadIdx)->def.getBaseIndex());
          });
 }
 
