@@ -43,7 +43,8 @@ def compile_until(llc: Sequence[str], text: str, language: str, *limits: str) ->
     output = run_llc([*llc, "-amdgpu-verify-lanes", "-simplify-mir", *limits], text, language)
     if not isinstance(output, Failure):
         return output
-    if output.kind in ("no-registers", "unproven"):
+    # Instruction selection has faults of its own, which are for ircheck to judge.
+    if output.kind in ("no-registers", "unproven") or (output.kind == "verifier" and language == "ir"):
         return None
     raise Error(f"llc fails without a planted fault: {output.detail}")
 
@@ -82,7 +83,7 @@ def plant_all(options: argparse.Namespace, index: int) -> list[Verdict]:
     llc, ir = [*options.llc, f"-mcpu={cpu}"], SingleFunction(name, cpu, False).module(SIZE)
     # The reference is MIR, which does not say which lanes the coalescer has found undefined. So the
     # allocation starts from MIR too, or it could reuse those lanes.
-    if not (mir := compile_until(llc, ir, "ir", "-stop-before=amdgpu-record-lanes")):
+    if not (mir := compile_until(llc, ir, "ir", "-verify-machineinstrs", "-stop-before=amdgpu-record-lanes")):
         return []
     before = allocate_until(llc, mir, "-stop-after=amdgpu-record-lanes")
     after = allocate_until(llc, mir, "-stop-before=amdgpu-check-lanes")
