@@ -35,11 +35,13 @@ class RunnableGenerator(Generator):
         return self.triple == BARE or super().lacks_inputs()
 
     def preamble(self) -> str:
+        """The callees keep all hidden inputs. Stock's code for an indirect call passes inreg arguments above those,
+        where a callee without them would read garbage."""
         return "".join([
             *(f"@table{n} = weak {visibility} addrspace(4) constant [256 x i32] [{table(256)}], align {64 >> 2 * n}\n"
               for n, visibility in enumerate(("hidden", "hidden", "default"))),
-            self.callee("weak hidden", "near", "#1", OVERWRITE.format(4, 5)),
-            self.callee("weak", "far", "#1", OVERWRITE.format(18, 19))])
+            self.callee("weak hidden", "near", "", OVERWRITE.format(4, 5)),
+            self.callee("weak", "far", "", OVERWRITE.format(18, 19))])
 
     def module(self, size: int) -> str:
         text = super().module(size)
