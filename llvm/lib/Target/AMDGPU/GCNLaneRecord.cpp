@@ -11,6 +11,7 @@
 #include "GCNSubtarget.h"
 #include "MCTargetDesc/AMDGPUMCTargetDesc.h"
 #include "SIInstrInfo.h"
+#include "SIMachineFunctionInfo.h"
 #include "Utils/AMDGPUBaseInfo.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/CodeGen/LiveIntervals.h"
@@ -507,6 +508,10 @@ void Describer::describeOriginal(const MachineInstr &MI,
       Halves Kept = getLocation(AMDGPU::EXEC);
       if (!MI.getMF()->getFunction().hasFnAttribute(Attribute::StrictFP))
         append_range(Kept, getLocation(AMDGPU::MODE));
+      // Frame lowering restores a scratch descriptor that the callee clobbers.
+      const auto &Info = *MI.getMF()->getInfo<SIMachineFunctionInfo>();
+      if (Info.isEntryFunction())
+        append_range(Kept, getLocation(Info.getScratchRSrcReg()));
       for (GCNLaneTermRef Half : Kept)
         Effect.Writes.insert(Effect.Writes.begin(), {Half, Half});
     }

@@ -194,6 +194,16 @@ bool GCNRecomputeRules::hasThreadsOf(const MachineOperand &Read,
          });
 }
 
+bool GCNRecomputeRules::canSink(const MachineInstr &MI,
+                                const MachineInstr &Reader) const {
+  if (!dependsOnExec(MI))
+    return true;
+  SlotIndex From = C.LIS.getInstructionIndex(MI);
+  SlotIndex To = C.LIS.getInstructionIndex(Reader);
+  return readsOnlyActiveThreads(Reader) ? Threads.isSubset(To, From)
+                                        : Threads.isSame(To, From);
+}
+
 bool GCNRecomputeRules::needsAllBits(const MachineOperand &MO) const {
   const MachineInstr &MI = *MO.getParent();
   if (!C.TRI.isSGPRReg(C.MRI, MO.getReg()))

@@ -80,6 +80,9 @@ public:
   /// Rules 5 and 6, for a \p Read whose expression depends on EXEC.
   bool hasThreadsOf(const MachineOperand &Read, SlotIndex Site) const;
 
+  /// Rules 5 and 6, for moving \p MI down to \p Reader.
+  bool canSink(const MachineInstr &MI, const MachineInstr &Reader) const;
+
   /// Rule 7: return true if \p MO is scalar, and not a mask from which each
   /// thread takes its own bit.
   bool needsAllBits(const MachineOperand &MO) const;

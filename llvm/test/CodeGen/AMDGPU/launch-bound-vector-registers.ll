@@ -1,4 +1,4 @@
-; RUN: not llc -mtriple=amdgpu9.42-amd-amdhsa -filetype=null %s 2>&1 | FileCheck --implicit-check-not=error --implicit-check-not=warning %s
+; RUN: not llc -mtriple=amdgpu9.42-amd-amdhsa -filetype=null %s 2>&1 | FileCheck --implicit-check-not=error --implicit-check-not='warning: <unknown>' %s
 
 ; A workgroup of 1024 threads leaves each wave 128 vector registers. A kernel is
 ; given the most VGPRs of any function that it may call, plus the most AGPRs.
@@ -35,9 +35,15 @@ define amdgpu_kernel void @smaller_workgroup() "amdgpu-flat-work-group-size"="1,
   ret void
 }
 
-; CHECK: warning: {{.*}}vector registers for a workgroup of 1024 (136) exceeds limit (128) in function 'default_size'
+; CHECK: error: {{.*}}vector registers for a workgroup of 1024 (136) exceeds limit (128) in function 'default_size'
 define amdgpu_kernel void @default_size() {
   call void asm sideeffect "", "~{a15}"()
   call void @many_vgprs()
+  ret void
+}
+
+; CHECK: warning: {{.*}}vector registers for a workgroup of 1024 (136) exceeds limit (128) in function 'own_assembly'
+define amdgpu_kernel void @own_assembly() {
+  call void asm sideeffect "", "~{v119},~{a15}"()
   ret void
 }
