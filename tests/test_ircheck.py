@@ -105,6 +105,10 @@ class StockTest(unittest.TestCase):
         self.assertFalse(self.shares(BAD, BAD.replace("Undefined", "Illegal")))
         self.assertFalse(self.shares("Assertion `x' failed", FULL))
 
+    def test_a_clear_error_in_place_of_a_crash_is_shared(self):
+        self.assertTrue(self.shares(FULL, "Stack dump:"))
+        self.assertFalse(self.shares(f"{FULL}\nStack dump:", "Stack dump:"))
+
     def test_nothing_is_shared_if_stock_compiles(self):
         self.assertFalse(self.shares(FULL, 0))
 

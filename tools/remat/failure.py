@@ -52,10 +52,13 @@ def run_llc(command: Sequence[str], text: str, language: str = "mir") -> str | F
     return Failure("crash", f"status {done.returncode}" + (f", {why[0]}" if why else ""), log)
 
 
+def is_clear_refusal(failure: Failure) -> bool:
+    return failure.kind == "no-registers" and "Stack dump" not in failure.log
+
+
 def excuse(failure: Failure, is_tiny: bool) -> Failure:
     """Below the budgets that users get, llc may run out of registers, if it says so and does not crash."""
-    is_clear = failure.kind == "no-registers" and "Stack dump" not in failure.log
-    return failure._replace(kind="tiny-budget") if is_tiny and is_clear else failure
+    return failure._replace(kind="tiny-budget") if is_tiny and is_clear_refusal(failure) else failure
 
 
 def add_compiler_options(parser: argparse.ArgumentParser) -> None:
@@ -87,8 +90,10 @@ def stock_shares(failure: Failure, llc: Sequence[str] | None, arguments: Sequenc
         return False
     if re.search("Unknown command line argument|not registered|unknown pass", other.log):
         raise Error(f"the unpatched llc rejects its options: {other.log.strip()}")
-    if failure.kind != "crash":
-        return failure.kind == other.kind and (failure.kind == "no-registers" or failure.detail == other.detail)
+    if failure.kind == "no-registers":  # the series turns some crashes for want of registers into errors
+        return other.kind == "no-registers" or (other.kind == "crash" and is_clear_refusal(failure))
+    if failure.kind == "verifier":
+        return failure[:2] == other[:2]
     if (reported := re.search("error: .*", failure.detail)) and reported[0] in other.log:
         return True
     # Without assertions, it gets past ours and fails later, if at all.
