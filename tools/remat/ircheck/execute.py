@@ -23,10 +23,14 @@ REGISTER_BUDGET = re.compile(r'"amdgpu-(num-[sv]gpr|waves-per-eu)"="[^"]*"')
 
 
 def references(ir: str, cpu: str) -> list[str]:
-    """What stock LLVM compiles. It has faults of its own under pressure, so its second try has no budget."""
+    """What stock LLVM compiles. It has faults of its own under pressure, so its second try has no budget.
+
+    Nor has that an internal callee, which stock LLVM lets overwrite the scratch descriptor.
+    """
     if cpu in MISPLACES_INREG:
         ir = re.sub(r"(?m)^(?!define amdgpu_kernel).*", lambda line: line[0].replace("inreg ", ""), ir)
-    return list(dict.fromkeys((ir, REGISTER_BUDGET.sub("", ir).replace('"1,1024"', '"1,256"'))))
+    relaxed = REGISTER_BUDGET.sub("", ir).replace('"1,1024"', '"1,256"').replace("define internal", "define hidden")
+    return list(dict.fromkeys((ir, relaxed)))
 
 
 def execute(emulator: Emulator, stock: Sequence[str], ir: str, cpu: str, assembly: str) -> Failure | None:
