@@ -1,6 +1,7 @@
-"""Reads a request from vllm.py, and prints the kernel's LLVM IR. It runs in a Python that has Triton.
+"""Reads a request from triton_kernels.py, and prints the kernel's LLVM IR. It runs in a Python that has Triton.
 
-The first line of the output names the kernel's arguments, which Triton leaves without names.
+The first line of the output names the kernel's arguments, which Triton leaves without names. The second gives
+the bytes of LDS that Triton asks for at the launch, which the IR does not show.
 """
 
 from __future__ import annotations
@@ -10,7 +11,6 @@ import importlib
 import json
 import re
 import sys
-import sysconfig
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -18,20 +18,18 @@ from typing import Any
 PRELUDE = """\
 import triton
 import triton.language as tl
-exp = tl.exp
-class float8_info: min, max = -224.0, 224.0
 """
 
 
-def import_kernels(module: str, scratch: Path) -> Any:
-    """Imports only the kernels of a module of vLLM, as the rest needs PyTorch."""
-    text = Path(sysconfig.get_path("purelib"), "vllm", f"{module}.py").read_text()
+def import_kernels(module: Path, definitions: str, scratch: Path) -> Any:
+    """Imports only the kernels of a module, as the rest needs PyTorch."""
+    text = module.read_text()
     kernels = [f"@triton.jit\n{ast.get_source_segment(text, node)}\n" for node in ast.parse(text).body
                if isinstance(node, ast.FunctionDef)
                and any(ast.unparse(decorator).startswith("triton.jit") for decorator in node.decorator_list)]
-    (scratch / f"{Path(module).name}.py").write_text("\n".join([PRELUDE, *kernels]))
+    (scratch / module.name).write_text("\n".join([PRELUDE + definitions, *kernels]))
     sys.path.append(str(scratch))
-    return importlib.import_module(Path(module).name)
+    return importlib.import_module(module.stem)
 
 
 def specialize(kernel: Any, values: dict[str, Any], backend: Any) -> Any:
@@ -58,8 +56,8 @@ def compile_kernel(request: dict[str, Any], scratch: Path) -> str:
     options, context = backend.parse_options(request["options"]), ir.context()
     ir.load_dialects(context)
     backend.load_dialects(context)
-    source = specialize(getattr(import_kernels(request["module"], scratch), request["kernel"]),
-                        request["parameters"], backend)
+    kernels = import_kernels(Path(request["module"]), request["definitions"], scratch)
+    source = specialize(getattr(kernels, request["kernel"]), request["parameters"], backend)
     module = source.make_ir(target, options, backend.get_codegen_implementation(options), backend.get_module_map(),
                             context)
     metadata: dict[str, Any] = {}
@@ -68,7 +66,8 @@ def compile_kernel(request: dict[str, Any], scratch: Path) -> str:
     if request["cpu"].startswith("gfx11"):  # Triton gives its code generator this feature
         module = re.sub(r'(?m)^(attributes .*)(?="amdgpu-flat)', r'\1"target-features"="-real-true16" ', module)
     names = " ".join(name for name, kind in source.signature.items() if kind != "constexpr")
-    return f"; arguments: {names}\n{module.replace(str(scratch), '.').replace(sys.prefix, '.')}"
+    text = module.replace(str(scratch), ".").replace(sys.prefix, ".")
+    return f"; arguments: {names}\n; dynamic LDS: {metadata['shared']}\n{text}"
 
 
 if __name__ == "__main__":

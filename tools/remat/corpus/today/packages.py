@@ -13,11 +13,22 @@ from pathlib import Path
 from ...debian import Sid
 from ...process import Error, notice, run
 
-CONDA = {"triton": "3.6.0=cuda130py311h280606b_1", "vllm": "0.10.2=cuda129_py311h8746ef1_1"}
+CONDA = {"triton": "3.6.0=cuda130py311h280606b_1", "vllm": "0.10.2=cuda129_py311h8746ef1_1",
+         "flash-attn": "2.8.3=py311ha762dbf_3"}
 HEADERS = {"libamdhip64-dev": "6.4.3-5", "rocm-device-libs-21": "7.0.2+dfsg-3", "librocblas-dev": "6.4.4-4",
            "libhipblas-dev": "6.4.4-1", "libhipblas-common-dev": "7.1.0-1+b1", "libfmt-dev": "11.1.1+ds1-2"}
-SOURCES = {"ggml": "0.27.0-1", "rocsolver": "6.4.3-2"}
+SOURCES = {"ggml": "0.27.0-1", "rocsolver": "6.4.3-2", "lammps": "20260704+dfsg-2"}
 PINS = {**CONDA, **HEADERS, **SOURCES}
+
+
+def require_micromamba() -> None:
+    if not shutil.which("micromamba"):
+        raise Error("Triton's kernels come from conda-forge, so micromamba must be on the PATH. "
+                    "--only can leave them out.")
+
+
+def micromamba(command: str, *arguments: str | Path) -> bytes:
+    return run(["micromamba", command, "--override-channels", "-c", "conda-forge", *arguments])
 
 
 class Packages:
@@ -67,22 +78,30 @@ class Packages:
             with self.filling(root) as scratch:
                 with self.fetching(name) as wanted:
                     self.sid.get("source", "--download-only", "--tar-only", wanted, cwd=scratch)
-                run(["tar", "xf", next(scratch.glob("*.orig.tar.*")), "--strip-components=1"], cwd=scratch / "root")
+                (unpacked := scratch / "unpacked").mkdir()
+                run(["tar", "xf", next(scratch.glob("*.orig.tar.*"))], cwd=unpacked)
+                # Most archives have one folder around everything. LAMMPS's has none.
+                first, *others = unpacked.iterdir()
+                (unpacked if others else first).rename(scratch / "root")
         return root
 
     def triton_python(self) -> Path:
-        """Returns a Python that has Triton, and the files of vLLM."""
-        prefix, channel = self.folder / "conda", ["--override-channels", "-c", "conda-forge"]
-        if not any(prefix.glob("conda-meta/vllm-*")):
-            if not shutil.which("micromamba"):
-                raise Error("Triton's kernels come from conda-forge, so micromamba must be on the PATH. "
-                            "--only can leave them out.")
+        """Returns a Python that has Triton."""
+        prefix = self.folder / "conda"
+        if not any(prefix.glob("conda-meta/triton-*")):
+            require_micromamba()
             with self.fetching("triton") as wanted:
-                run(["micromamba", "create", "-y", "-q", "-p", prefix, *channel, wanted])
-            # Given its address, vLLM comes without PyTorch and the rest that it depends on.
-            with self.fetching("vllm") as wanted:
-                found = json.loads(run(["micromamba", "search", "--json", *channel, wanted]))["result"]["pkgs"]
-                if not found:
-                    raise Error("conda-forge has no such package")
-                run(["micromamba", "install", "-y", "-q", "-p", prefix, *channel, found[0]["url"]])
+                micromamba("create", "-y", "-q", "-p", prefix, wanted)
         return prefix / "bin/python"
+
+    def python_files(self, name: str) -> Path:
+        """Returns the site-packages of one package. They are only read, so a build for any Python serves."""
+        if not (root := self.folder / name).is_dir():
+            require_micromamba()
+            with self.filling(root) as scratch, self.fetching(name) as wanted:
+                if not (found := json.loads(micromamba("search", "--json", wanted))["result"]["pkgs"]):
+                    raise Error("conda-forge has no such package")
+                # Given its address, a package comes without PyTorch and the rest that it depends on.
+                micromamba("create", "-y", "-q", "-p", scratch / "prefix", found[0]["url"])
+                next(scratch.glob("prefix/lib/python*/site-packages")).rename(scratch / "root")
+        return root

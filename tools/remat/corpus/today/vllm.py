@@ -6,28 +6,19 @@ of common models.
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator
-from pathlib import Path
 
-from ...process import run
 from ..recipes import Unit
-from ..workshop import TIMEOUT_S, wave_size
+from ..workshop import wave_size
 from .packages import Packages
+from .triton_kernels import Parameters, TritonKernels, each
 
-# For each parameter, a constant or one of these. One that is not named is a multiple of 16, as most strides are.
-#   *T      an aligned pointer into less than 2 GB
-#   **T     one into more, such as a KV cache
-#   i32, fp32
-Parameters = dict[str, object]
+DEFINITIONS = """\
+exp = tl.exp
+class float8_info: min, max = -224.0, 224.0
+"""
 FP8_RANGE = {"FP8_MIN": -224.0, "FP8_MAX": 224.0}
 FP8_TYPES = {"gfx942": "fp8e4b8", "gfx950": "fp8e4nv", "gfx1201": "fp8e4nv"}
-
-
-def each(names: str, value: object) -> Parameters:
-    return dict.fromkeys(names.split(), value)
-
-
 FLASH: Parameters = {
     **each("Q K V Out", "*fp16"), **each("cu_seqlens_q cu_seqlens_k", "*i32"),
     **each("sm_scale q_scale k_scale v_scale p_scale p_descale o_descale dropout_p", "fp32"),
@@ -80,17 +71,12 @@ def flash_tile(cpu: str, head: int) -> tuple[int, int]:
 
 
 def vllm_units(packages: Packages, cpu: str) -> Iterator[Unit]:
-    def unit(name: str, module: str, kernel: str, parameters: Parameters, **options: int) -> Unit:
-        request = json.dumps({"cpu": cpu, "wave_size": wave_size(cpu), "module": module, "kernel": kernel,
-                              "parameters": parameters, "options": options})
-        return Unit(f"triton-{name}", lambda: run(
-            [packages.triton_python(), "-I", Path(__file__).with_name("compile_triton.py")], request.encode(),
-            env={"MLIR_DISABLE_MULTITHREADING": "1"}, timeout=TIMEOUT_S).decode())
-
+    unit = TritonKernels(packages, cpu, "vllm", "vllm", "triton", DEFINITIONS).unit
     is_cdna, attention, layers = wave_size(cpu) == 64, "attention/ops", "model_executor/layers"
-    for head, cdna_waves in ((128, 3), (256, 1)):
+    # vLLM asks for 3 waves with heads of 128, though the kernel's LDS admits 2.
+    for name, head, cdna_waves in (("d128", 128, 3), *[("d128-w2", 128, 2)] * is_cdna, ("d256", 256, 1)):
         rows, columns = flash_tile(cpu, head)
-        yield unit(f"flash-d{head}", f"{attention}/triton_flash_attention", "attn_fwd",
+        yield unit(f"flash-{name}", f"{attention}/triton_flash_attention", "attn_fwd",
                    {**FLASH, **each("ACTUAL_BLOCK_DMODEL BLOCK_DMODEL", head), "BLOCK_M": rows, "BLOCK_N": columns},
                    num_stages=1, num_warps=4 if is_cdna else 2, waves_per_eu=cdna_waves if is_cdna else 4)
     yield unit("prefill", f"{attention}/prefix_prefill", "_fwd_kernel", PREFILL,
