@@ -12,6 +12,7 @@ from .packages import Packages
 # Clang's device functions no longer declare these either.
 SHIM = HIP_SHIM + "".join(f"#define __ocml_{name}_f32 __builtin_{name}f\n"
                           for name in ("fma", "exp", "exp2", "exp10", "log", "log2", "log10"))
+AS_HIPCC = ("-mllvm", "-amdgpu-early-inline-all=true", "-mllvm", "-amdgpu-function-calls=false")
 COMPLEX = "rocblas_double_complex"
 SOLVER_HEADERS = (
     *(f"auxiliary/rocauxiliary_{name}.hpp" for name in ("bdsqr", "stein", "stedc", "stebz")),
@@ -51,10 +52,9 @@ class HipKernels:
         # ggml passes vectors of bfloat to builtins that Clang 23 declares with shorts.
         matrices = root / "src/ggml-cuda/mma.cuh"
         matrices.write_text(matrices.read_text().replace("))) __bf16;", "))) short;"))
-        as_hipcc = ["-mllvm", "-amdgpu-early-inline-all=true", "-mllvm", "-amdgpu-function-calls=false"]
         return self.instantiate([header], kernels, [
             *(f"-I{root}/{folder}" for folder in ("include", "src", "src/ggml-cuda")), "-DGGML_USE_HIP",
-            *([] if calls else as_hipcc)])
+            *([] if calls else AS_HIPCC)])
 
     def rocsolver(self) -> str:
         root = self.packages.source("rocsolver")
