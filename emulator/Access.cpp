@@ -162,6 +162,20 @@ static void decodeSize(Words &Name, Transfer &T) {
 
 static Update decodeAtomic(Words &Name, const Transfer &T, bool IsFloat) {
   unsigned Bits = 8 * T.Bytes;
+  if (Name.take("pk")) {
+    Type As = Name.take("bf16") ? Type::BFloat : Type::Half;
+    if (!Name.take("add") || (As == Type::Half && !Name.take("f16")))
+      throw Fault("unknown opcode");
+    return [As](U64 A, U64 B, U64) {
+      auto Add = [&](unsigned Shift) {
+        return encodeFloat(decodeFloat(A >> Shift, As) +
+                               decodeFloat(B >> Shift, As),
+                           As)
+               << Shift;
+      };
+      return Add(0) | Add(16);
+    };
+  }
   if (IsFloat && Name.take("add"))
     return [As = Bits == 32 ? Type::Float : Type::Double](U64 A, U64 B, U64) {
       return encodeFloat(decodeFloat(A, As) + decodeFloat(B, As), As);

@@ -120,12 +120,17 @@ static bool decodePermutation(const Decoding &D) {
   } else if (S.isAnyOf("v_permlane16_swap_b32 v_permlane32_swap_b32")) {
     // The odd rows of the first register change places with the even ones of
     // the second.
-    I.Run = [A = S[0], B = S[1], Row = S.contains("16") ? 16U : 32U](Wave &W) {
-      if (W.getExec() != lowBits(W.Size))
-        throw Fault("a swap of rows has inactive threads");
-      for (unsigned L = 0; L != W.Size; ++L)
-        if (L & Row)
-          std::swap(W.getVGPR(A)[L], W.getVGPR(B)[L - Row]);
+    I.Run = [A = S[0], B = S[1], Row = S.contains("16") ? 16 : 32,
+             ReadsInactive = S.getNumber("fi"),
+             Zero = S.getNumber("bound_ctrl")](Wave &W) {
+      auto Partner = [Row](int L) { return L ^ Row; };
+      U64 Odd = Row == 16 ? 0xffff0000ffff0000 : 0xffffffff00000000;
+      U64 Exec = W.getExec(), Readable = ReadsInactive ? ~U64(0) : Exec;
+      Lanes FromA, FromB;
+      W.read(A, Type::I32, FromA);
+      W.read(B, Type::I32, FromB);
+      W.write(A, FromB, shuffle(FromB, Partner, Exec & Odd, Readable, Zero));
+      W.write(B, FromA, shuffle(FromA, Partner, Exec & ~Odd, Readable, Zero));
     };
   } else if (S.isAnyOf("v_permlane16_b32 v_permlanex16_b32")) {
     I.Run = [Ops = S.Operands, Flip = S.contains("x16") ? 16 : 0,
@@ -197,10 +202,10 @@ bool decodeCrossLane(const Decoding &D) {
     I.Starts = {Access::Shared};
   } else if (decodeLaneAccess(D) || decodePermutation(D)) {
     I.Uses = Unit::Vector;
-    I.Writes = {S[0]};
   } else {
     return false;
   }
+  I.Writes = {S[0]};
   for (size_t N = 1; N != S.Operands.size(); ++N)
     I.Reads.push_back({S[N]});
   return true;

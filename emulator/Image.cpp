@@ -18,6 +18,8 @@ bool decodeImage(const Decoding &D) {
   I.Starts = {IsStore ? Access::Store : Access::Load};
   for (size_t N = !IsStore; N != S.Operands.size(); ++N)
     I.Reads.push_back({S[N], Guess::Bits});
+  if (!IsStore)
+    I.Writes = {S[0]};
 
   I.Run = [Ops = S.Operands, IsStore](Wave &W) {
     forEachThread(W.getExec(), [&](unsigned L) {

@@ -15,8 +15,11 @@ struct Element {
   std::optional<SmallFloat> Format;
   bool IsInteger = false;
   bool IsSigned = true;
+  /// So many low bits of the mantissa do not count.
+  unsigned Dropped = 0;
 
   double decode(U64 Value) const {
+    Value &= ~lowBits(Dropped);
     if (IsInteger)
       return I64(extractBits(Value, 0, Bits, IsSigned));
     return Format ? Format->decode(Value)
@@ -128,11 +131,17 @@ void Product::operator()(Wave &W) const {
 
 static Element getElement(const Target &GPU, const std::string &Name) {
   const std::map<std::string, Element> Elements = {
-      {"f64", {64, {}}},          {"f32", {32, {}}},
-      {"f16", {16, HalfFormat}},  {"bf16", {16, BFloatFormat}},
-      {"fp8", {8, GPU.getFP8()}}, {"bf8", {8, GPU.getBF8()}},
-      {"i32", {32, {}, true}},    {"i8", {8, {}, true}},
-      {"iu8", {8, {}, true}},     {"iu4", {4, {}, true}}};
+      {"f64", {64, {}}},
+      {"f32", {32, {}}},
+      {"f16", {16, HalfFormat}},
+      {"bf16", {16, BFloatFormat}},
+      {"fp8", {8, GPU.getFP8()}},
+      {"bf8", {8, GPU.getBF8()}},
+      {"i32", {32, {}, true}},
+      {"i8", {8, {}, true}},
+      {"iu8", {8, {}, true}},
+      {"iu4", {4, {}, true}},
+      {"xf32", {32, {}, false, true, 13}}};
   if (!Elements.contains(Name))
     throw Fault("unknown element type " + Name);
   return Elements.at(Name);
@@ -181,7 +190,8 @@ bool decodeMatrix(const Decoding &D) {
   I.Run = P;
   I.Uses = Unit::Matrix;
   I.Work = P.M * P.N * P.K * P.Blocks;
-  I.ElementBits = P.A.Bits;
+  I.ElementBits = P.A.Bits - P.A.Dropped;
+  I.HasBlocks = P.Blocks > 1;
   I.Writes = {S[0]};
   for (unsigned N : {1, 2, 3})
     I.Reads.push_back({S[N], P.A.IsInteger ? Guess::Bits : Guess::Float});

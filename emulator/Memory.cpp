@@ -83,6 +83,7 @@ void Memory::write(U64 Address, unsigned Bytes, U32 Value) {
     U16 Bit = 1 << Address / 4 % LineDwords;
     Line &L = getLine(Address);
     L.Written |= Bit;
+    L.Writers[Address / 4 % LineDwords] = Writer;
     if (Here == 4)
       L.Known |= Bit;
     U32 &Dword = getDword(Address, 0);
@@ -93,11 +94,12 @@ void Memory::write(U64 Address, unsigned Bytes, U32 Value) {
   }
 }
 
-Image Memory::getWritten() const {
+Image Memory::getWritten(bool Writers) const {
   Image Dwords;
   for (const auto &[Key, L] : Lines)
     for (unsigned I = 0; I != LineDwords; ++I)
       if (L.Written >> I & 1)
-        Dwords.emplace_back(4 * (Key * LineDwords + I), L.Data[I]);
+        Dwords.emplace_back(4 * (Key * LineDwords + I),
+                            Writers ? L.Writers[I] : L.Data[I]);
   return Dwords;
 }

@@ -22,7 +22,7 @@ void writeImage(const std::string &Path, Image Dwords);
 class Memory {
   static constexpr unsigned LineDwords = 16;
   struct Line {
-    std::array<U32, LineDwords> Data;
+    std::array<U32, LineDwords> Data, Writers;
     U16 Known = 0;
     U16 Written = 0;
   };
@@ -36,6 +36,8 @@ class Memory {
 public:
   /// Gives a dword its value when it is first read.
   std::function<U32(U64 Address, U64 Reader)> Invent;
+  /// Names the instruction that is running.
+  U32 Writer = 0;
 
   /// Names dword \p Dword of the result of the instruction at \p PC.
   static U64 getReader(U64 PC, unsigned Dword) { return PC << 4 | Dword; }
@@ -44,7 +46,8 @@ public:
   /// \p Bytes is at most 4.
   U32 read(U64 Address, unsigned Bytes, U64 Reader);
   void write(U64 Address, unsigned Bytes, U32 Value);
-  Image getWritten() const;
+  /// The dwords that have changed, or with \p Writers, who last wrote each.
+  Image getWritten(bool Writers) const;
 };
 
 #endif // EMULATOR_MEMORY_H

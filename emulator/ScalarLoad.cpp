@@ -20,19 +20,21 @@ bool decodeScalarLoad(const Decoding &D) {
   I.Run = [=, Dst = S[0], Base = S[1], Extra = S[2], PC = I.Address,
            Immediate = S.getNumber("offset"),
            IsSigned = S.contains("_i")](Wave &W) {
+    // Each part of the address loses its low bits.
+    U64 Aligned = ~U64(Bytes - 1);
     U64 Offset =
-        Immediate +
-        (Extra.isRegister() ? W.readScalar(Extra, Type::I32) : Extra.Integer);
+        (Immediate & Aligned) +
+        ((Extra.isRegister() ? W.readScalar(Extra, Type::I32) : Extra.Integer) &
+         Aligned);
     std::optional<Buffer> Bounds;
     if (IsBuffer)
       Bounds.emplace(W, Base);
     U64 Start = Bounds ? Bounds->Base : W.readScalar(Base, Type::I64);
-    W.ScalarAddress = (Start + Offset) & ~U64(Bytes - 1);
+    U64 Address = (Start & Aligned) + Offset;
     for (unsigned N = 0; N != Dst.Dwords; ++N) {
       U32 Value = 0;
       if (!Bounds || Bounds->contains(Offset + 4 * N, Bytes))
-        Value = W.loadScalar(W.ScalarAddress + 4 * N, Bytes,
-                             Memory::getReader(PC, N));
+        Value = W.loadScalar(Address + 4 * N, Bytes, Memory::getReader(PC, N));
       W.SGPRs.at(Dst.First + N) = extractBits(Value, 0, 8 * Bytes, IsSigned);
     }
   };

@@ -51,7 +51,7 @@ static Outcome runInventing(const Program &P, const Launch &L,
     return Input.emplace_back(Address, Values.invent(C.How, Address, Reader))
         .second;
   };
-  return runWorkgroup(P, L, Global, /*Garbage=*/0);
+  return runWorkgroup(P, L, Global, {.Garbage = 0});
 }
 
 static bool dependsOnGarbage(const Program &P, const Launch &L,
@@ -59,7 +59,7 @@ static bool dependsOnGarbage(const Program &P, const Launch &L,
   Memory Global;
   Global.Invent = [](U64, U64) { return 0; };
   Global.load(Input);
-  Outcome Dirty = runWorkgroup(P, L, Global, /*Garbage=*/1);
+  Outcome Dirty = runWorkgroup(P, L, Global, {.Garbage = 1});
   return !Dirty.Failure.empty() || Dirty.Counts != Clean.Counts;
 }
 

@@ -1,58 +1,17 @@
-"""The emulator, and the comparison of two compilers' code with it. These need build/bin/emulator."""
+"""The emulator, and the comparison of two compilers' code with it."""
 
 import math
-import os
 import re
-import subprocess
-import sys
 import unittest
-from pathlib import Path
 
-from support import FolderTest, write
-from remat import cache, stock
-from remat.corpus.compare import changed_kernels
-from remat.corpus.jobs import compile_ir
+from emulated import MIRROR, TRIPLE, EmulatorTest
 from remat.execute.bare import with_descriptor
-from remat.execute.emulator import CPUS, DEFAULT, Emulator
-from remat.execute.equality import compare_kernel, define_constants
-from remat.execute.images import write_image
+from remat.execute.emulator import CPUS
+from remat.execute.equality import compare_kernel
 from remat.execute.irtypes import Types
-from remat.execute.launch import Launch
-from remat.execute.workloads.host import Host
+from remat.execute.undefined import Variants, check_bounds, make_other_choices
 from remat.ircheck.generate import NO_INPUTS
-from remat.own import read_source
 
-PROGRAM = Path(os.environ.get("REMAT_EMULATOR", DEFAULT))
-COMPARE = Path(__file__).resolve().parents[1] / "tools/compare"
-TRIPLE = 'target triple = "amdgcn-amd-amdhsa"\n'
-# Each thread takes the square root of the input of the thread opposite, through LDS, the stack and a call.
-MIRROR = TRIPLE + """
-@shared = addrspace(3) global [128 x float] poison
-define float @root(float %x) noinline {
-  %root = call float @llvm.sqrt(float %x)
-  ret float %root
-}
-define amdgpu_kernel void @k(ptr addrspace(1) %in, ptr addrspace(1) %out) {
-  %slot = alloca float, addrspace(5)
-  %id = call i32 @llvm.amdgcn.workitem.id.x()
-  %from = getelementptr float, ptr addrspace(1) %in, i32 %id
-  %value = load float, ptr addrspace(1) %from
-  %mine = getelementptr float, ptr addrspace(3) @shared, i32 %id
-  store float %value, ptr addrspace(3) %mine
-  fence syncscope("workgroup") release
-  call void @llvm.amdgcn.s.barrier()
-  fence syncscope("workgroup") acquire
-  %other = sub i32 127, %id
-  %theirs = getelementptr float, ptr addrspace(3) @shared, i32 %other
-  %mirrored = load float, ptr addrspace(3) %theirs
-  store volatile float %mirrored, ptr addrspace(5) %slot
-  %again = load volatile float, ptr addrspace(5) %slot
-  %root = call float @root(float %again)
-  %to = getelementptr float, ptr addrspace(1) %out, i32 %id
-  store float %root, ptr addrspace(1) %to
-  ret void
-}
-"""
 # It reads a dword, has some threads overwrite it, spills two values, and reads the dword again.
 SPILLING = TRIPLE + """
 define amdgpu_kernel void @k(ptr addrspace(1) %data, ptr addrspace(1) %out) "amdgpu-agpr-alloc"="0" #0 {
@@ -76,39 +35,6 @@ join:
 }
 attributes #0 = { "amdgpu-num-vgpr"="4" }
 """
-
-
-class EmulatorTest(FolderTest):
-    @classmethod
-    def setUpClass(cls):
-        cls.emulator = Emulator(PROGRAM, stock.unpack(cache.root() / "stock"))
-
-    def compile(self, ir, cpu):
-        return compile_ir([str(self.emulator.tools / "llc")], cpu, ir).assembly
-
-    def run_on_host(self, assembly, cpu, prepare):
-        host = Host(Launch(self.emulator.link(assembly, cpu, self.folder / "k"), "k"), "")
-        prepare(host)
-        write_image(self.folder / "input", host.memory)
-        run, = self.emulator.run(host.launch, 10_000, 1, [self.folder / "input"])
-        return run, run.failure or host.find_error(run.memory)
-
-    def run_code(self, lines, expected=(), cpu="gfx942"):
-        """Runs the lines in one thread, and then stores v10 to v13."""
-        text = r"\0A".join(lines)
-        ir = TRIPLE + f"""define amdgpu_kernel void @k(ptr addrspace(1) %out) {{
-          %result = call <4 x i32> asm sideeffect "{text}", "={{v[10:13]}},~{{s[20:23]}},~{{vcc}}"()
-          store <4 x i32> %result, ptr addrspace(1) %out
-          ret void
-        }}"""
-
-        def prepare(host):
-            host.launch.threads = 1, 1, 1
-            host.launch.set_arguments([out := host.buffer()])
-            if expected:
-                host.expect(out, "I", expected)
-
-        return self.run_on_host(self.compile(ir, cpu), cpu, prepare)
 
 
 class ExecutionTest(EmulatorTest):
@@ -161,11 +87,51 @@ define amdgpu_kernel void @k(i32 inreg %n, ptr addrspace(1) inreg %out) {NO_INPU
                       self.run_code(["v_cubeid_f32 v10, v0, v0, v0"])[1])
         self.assertIn("unknown modifier idxen", self.run_code(["buffer_load_dword v10, v0, s[20:23], 0 idxen"])[1])
 
-    def test_a_lone_wave_waits_for_a_load_unless_other_work_hides_it(self):
-        load, wait, work = "ds_read_b32 v10, v0", "s_waitcnt lgkmcnt(0)", ["v_mov_b32 v1, 0"] * 5
-        early, late = (self.run_code(lines)[0].figures for lines in ([load, *work, wait], [load, wait, *work]))
-        self.assertEqual(late["cycles_alone"] - early["cycles_alone"], 5 * 4)
-        self.assertEqual(late["cycles_shared"], early["cycles_shared"])
+    def test_packed_atomics_add_each_half(self):
+        descriptor = ["s_mov_b64 s[20:21], s[24:25]", "s_mov_b32 s22, 64", "s_mov_b32 s23, 0"]
+        for atomic in ("global_atomic_pk_add_bf16 v0, v1, s[24:25]", "buffer_atomic_pk_add_bf16 v1, off, s[20:23], 0"):
+            with self.subTest(atomic):
+                # 1 and -2, three times
+                lines = [*descriptor, "v_mov_b32 v1, 0xc0003f80", *[atomic] * 3, "global_load_dword v10, v0, s[24:25]",
+                         "s_waitcnt vmcnt(0)"]
+                self.assertEqual(self.run_code(lines, [0xc0c04040], "gfx950")[1], "")
+
+    def test_a_swap_of_rows_heeds_inactive_threads(self):
+        """Thread 0 swaps its v11 for the v10 of the next row, where no thread is active."""
+        for row in (16, 32):
+            for modifiers, v11 in (("", 100), ("bound_ctrl:1", 0), ("fi:1", row), ("bound_ctrl:1 fi:1", row)):
+                with self.subTest(row=row, modifiers=modifiers):
+                    lines = ["v_mov_b32 v10, v0", "v_add_u32 v11, 100, v0", "s_mov_b64 exec, 1",
+                             f"v_permlane{row}_swap_b32_e64 v10, v11 {modifiers}"]
+                    self.assertEqual(self.run_code(lines, [0, v11], "gfx950", threads=64)[1], "")
+
+    def test_a_swap_of_rows_with_all_threads(self):
+        for row in (16, 32):
+            lines = ["v_mov_b32 v10, v0", "v_add_u32 v11, 100, v0", f"v_permlane{row}_swap_b32 v10, v11"]
+            self.assertEqual(self.run_code(lines, [163 - row, 163], "gfx950", threads=64)[1], "")
+
+    def test_xf32_has_ten_bits_of_mantissa(self):
+        # 1 + 2^-10 + 2^-11 counts as 1 + 2^-10. Eight products with 1 give 8 + 2^-7.
+        lines = ["v_mov_b32 v2, 0x3f803000", "v_mov_b32 v3, v2", "v_mov_b32 v4, 1.0", "v_mov_b32 v5, v4",
+                 "v_mfma_f32_16x16x8_xf32 v[10:13], v[2:3], v[4:5], 0"]
+        self.assertEqual(self.run_code(lines, [0x41002000] * 4, threads=64)[1], "")
+
+
+class WaitTest(EmulatorTest):
+    LOADS = ["global_load_dword v10, v0, s[24:25]", "global_load_dword v11, v0, s[24:25]"]
+
+    def test_loads_return_in_order(self):
+        self.assertEqual(self.run_code([*self.LOADS, "s_waitcnt vmcnt(1)", "v_mov_b32 v12, v10",
+                                        "s_waitcnt vmcnt(0)"])[1], "")
+        for early in ("v_mov_b32_e32 v12, v11", "v_mov_b32_e32 v11, 0"):
+            run, error = self.run_code([*self.LOADS, "s_waitcnt vmcnt(1)", early, "s_waitcnt vmcnt(0)"])
+            self.assertEqual(error, "a wait is missing")
+            self.assertIn(early, run.code.describe(run.last))
+
+    def test_scalar_loads_do_not(self):
+        lines = ["s_load_dword s20, s[24:25], 0", "s_load_dword s21, s[24:25], 0", "s_waitcnt lgkmcnt(1)",
+                 "v_mov_b32 v10, s20", "s_waitcnt lgkmcnt(0)"]
+        self.assertEqual(self.run_code(lines)[1], "a wait is missing")
 
 
 class PlantedFaultTest(EmulatorTest):
@@ -186,7 +152,8 @@ class PlantedFaultTest(EmulatorTest):
         self.assertEqual((verdict.difference, str(verdict.code), str(verdict.spill_code)), ("", "100%", "100%"))
 
     def test_a_wrong_exec(self):
-        self.assertRegex(self.difference(r"\ts_or_b64 exec, .*\n", "").difference, "not written")
+        self.assertRegex(self.difference(r"\ts_or_b64 exec, .*\n", "").difference,
+                         r"not written, as by the base's 'global_store_dwordx2 .*' \(offset 0x\w+ of")
 
     def test_a_wrong_frame_offset(self):
         verdict = self.difference(r"(scratch_load_dword\w* .*?off, off)( offset:\d+)?", r"\1 offset:2")
@@ -194,10 +161,82 @@ class PlantedFaultTest(EmulatorTest):
 
     def test_a_stale_load(self):
         self.assertRegex(self.difference(r"(?s)(\ts_and_saveexec.*?)(\tglobal_load_dword [^\n]*\n)",
-                                         r"\2\1").difference, "is 0x[0-9a-f]+, not 0x4d")
+                                         r"\2\1").difference, "is 0x[0-9a-f]+, not 0x4d, from 'global_store")
 
 
-class UndefinedConstantTest(EmulatorTest):
+class VerdictTest(EmulatorTest):
+    def verdict(self, ir, base, new, has_variants=True):
+        """`base` and `new` are what two compilers might make of `ir`."""
+        def variants():
+            return Variants(self.link("varied", make_other_choices(ir)),
+                            self.link("checked", check_bounds(self.emulator, ir)))
+
+        return compare_kernel(self.emulator, Types(ir), "k", self.link("base", base), self.link("new", new), 20_000,
+                              variants if has_variants else None)
+
+
+class NotExecutedTest(VerdictTest):
+    def obstacle(self, condition, lines):
+        body = r"\0A".join(lines)
+        ir = TRIPLE + f"""define amdgpu_kernel void @k(i32 %n) {{
+          %work = icmp {condition}
+          br i1 %work, label %body, label %end
+        body:
+          call void asm sideeffect "{body}", "~{{v1}}"()
+          br label %end
+        end:
+          ret void
+        }}"""
+        return self.verdict(ir, ir, ir).obstacle
+
+    def test_a_kernel_that_leaves_at_once(self):
+        work = ["v_mov_b32 v1, 0"] * 200
+        self.assertEqual(self.obstacle("ne i32 %n, 0", work), "")
+        self.assertRegex(self.obstacle("eq i32 %n, 123456789", work), r"reach only \d% of its code")
+
+    def test_a_kernel_that_ends_only_where_it_avoids_what_the_emulator_lacks(self):
+        self.assertIn("lacks 'v_cubeid", self.obstacle("ne i32 %n, 0", ["v_cubeid_f32 v1, v0, v0, v0"]))
+
+
+class StackTest(VerdictTest):
+    """A compiler may put the array anywhere, and anything beside it."""
+    IR = TRIPLE + """define amdgpu_kernel void @k(ptr addrspace(1) %out, i32 %n) {
+      ; before
+      %array = alloca [4 x i32], addrspace(5)
+      %beside = alloca [8 x i32], addrspace(5)
+      store volatile <4 x i32> splat (i32 1), ptr addrspace(5) %array
+      store volatile <8 x i32> splat (i32 7), ptr addrspace(5) %beside
+      %id = call i32 @llvm.amdgcn.workitem.id.x()
+      %index = and i32 %id, 3
+      %at = getelementptr i32, ptr addrspace(5) %array, i32 %index
+      %value = load i32, ptr addrspace(5) %at
+      %is.first = icmp ule ptr addrspace(5) %at, %array
+      %result = select i1 %is.first, i32 %value, i32 %n
+      %to = getelementptr <2 x i32>, ptr addrspace(1) %out, i32 %id
+      store i32 %result, ptr addrspace(1) %to
+      %next = getelementptr i32, ptr addrspace(1) %to, i32 1
+      store i32 %value, ptr addrspace(1) %next
+      ret void
+    }"""
+    MOVED = IR.replace("; before", "%pad = alloca [16 x i32], addrspace(5)\n"
+                                   "store volatile i32 0, ptr addrspace(5) %pad")
+
+    def test_addresses_are_left_out(self):
+        self.assertIn("other operands", self.verdict(self.IR, self.IR, self.MOVED, has_variants=False).difference)
+        self.assertEqual(self.verdict(self.IR, self.IR, self.MOVED)[:2], ("", ""))
+
+    def test_contents_are_not(self):
+        wrong = self.MOVED.replace("splat (i32 1)", "splat (i32 2)")
+        self.assertIn("is 0x2, not 0x1", self.verdict(self.IR, self.IR, wrong).difference)
+
+    def test_an_overrun_proves_nothing(self):
+        ir = self.IR.replace("%id, 3", "%id, 7")
+        other = ir.replace("splat (i32 7)", "splat (i32 8)")
+        self.assertIn("is 0x8, not 0x7", self.verdict(ir, ir, other, has_variants=False).difference)
+        self.assertEqual(self.verdict(ir, ir, other)[:2], ("each input that was found overruns an array", ""))
+
+
+class UndefinedConstantTest(VerdictTest):
     """A compiler may store anything in place of `undef`, such as the same register in each run."""
     IR = TRIPLE + """@lds = addrspace(3) global i32 poison
 define amdgpu_kernel void @k(ptr addrspace(1) noundef %out) {
@@ -208,13 +247,8 @@ define amdgpu_kernel void @k(ptr addrspace(1) noundef %out) {
     }"""
 
     def difference(self, first, defined):
-        def link(name, ir):
-            return self.emulator.link(self.compile(ir, "gfx942"), "gfx942", self.folder / name)
-
-        base = link("base", self.IR.replace("i32 undef", "i32 7"))
-        new = link("new", self.IR.replace("i32 undef", "i32 8").replace("i32 5", f"i32 {first}"))
-        verdict = compare_kernel(self.emulator, Types(self.IR), "k", base, new, 100,
-                                 link("defined", define_constants(self.IR)) if defined else None)
+        verdict = self.verdict(self.IR, self.IR.replace("i32 undef", "i32 7"),
+                               self.IR.replace("i32 undef", "i32 8").replace("i32 5", f"i32 {first}"), defined)
         self.assertEqual(verdict.obstacle, "")
         return verdict.difference
 
@@ -239,7 +273,7 @@ class MovedComparisonTest(EmulatorTest):
               call void asm sideeffect "{body}", "{{v0}},~{{vcc}}"(i32 %id)
               ret void
             }}"""
-            return ir, self.emulator.link(self.compile(ir, "gfx942"), "gfx942", self.folder / name)
+            return ir, self.link(name, ir)
 
         (ir, base), (_, new) = kernel("base", self.COMPARE), kernel("new", r"\0A".join(lines))
         verdict = compare_kernel(self.emulator, Types(ir), "k", base, new, budget=100)
@@ -250,7 +284,8 @@ class MovedComparisonTest(EmulatorTest):
         self.assertEqual(self.difference("s_mov_b64 exec, 5", self.COMPARE), "")
 
     def test_another_operand_is_not(self):
-        self.assertIn("other operands", self.difference(self.COMPARE.replace("7", "8")))
+        self.assertIn("other operands, first the base's 'v_cmp_lt_u32_e32 vcc, 7, v0'",
+                      self.difference(self.COMPARE.replace("7", "8")))
         self.assertIn("other operands", self.difference("s_mov_b64 exec, 1", self.COMPARE.replace("7", "8")))
 
 
@@ -260,42 +295,3 @@ class TypesTest(unittest.TestCase):
                       'ptr addrspace(4) byref(%pair) initializes((0, 8)) %c) {')
         self.assertEqual([(layout.size, layout.scalars) for layout in types.parameters("k")], [
             (4, {0: "shared"}), (16, {0: "i32", 4: "i32", 8: "i32"}), (24, {0: "i8", 8: "double", 16: "double"})])
-
-
-class OwnKernelsTest(EmulatorTest):
-    def compare(self, *arguments):
-        """The new llc is the unpatched one without optimization, so that the code differs."""
-        return subprocess.run([sys.executable, "-B", COMPARE, f"--emulator={PROGRAM}", "--flags=",
-                               f"--llc='{self.emulator.tools}/llc' -O0", *arguments],
-                              stdin=subprocess.DEVNULL, capture_output=True, text=True)
-
-    def test_finds_each_cpu_and_goes_on_after_a_bad_file(self):
-        write(self.folder / "cache/A/attn.llir", MIRROR)
-        write(self.folder / "cache/A/attn.json", '{"target": {"backend": "hip", "arch": "gfx1100"}}')
-        write(self.folder / "named.txt", MIRROR.replace("%out) {", '%out) "target-cpu"="gfx942" {'))
-        subprocess.run([self.emulator.tools / "opt", self.folder / "named.txt", "-o", self.folder / "b.bc"], check=True)
-        write(self.folder / "broken.ll", 'define "target-cpu"="gfx942"')
-        write(self.folder / "unnamed.ll", MIRROR)
-        done = self.compare(self.folder)
-        self.assertEqual(done.returncode, 1)
-        for wanted in ("== gfx1100, your kernels: 2 functions", "== gfx942, your kernels: 2 functions",
-                       "FAILED gfx942 broken: the base llc rejects it: ", "unnamed.ll: it names no CPU"):
-            self.assertIn(wanted, done.stdout)
-        self.assertEqual(done.stdout.count("1 equal, 0 different, 0 not executed"), 2)
-
-    def test_an_attribute_of_an_older_release_keeps_its_meaning(self):
-        write(self.folder / "k.llir", MIRROR.replace("%out) {", '%out) "denormal-fp-math-f32"="preserve-sign" {'))
-        ir = read_source(self.folder / "k.llir", self.emulator.tools / "opt").ir
-        self.assertIn(".amdhsa_float_denorm_mode_32 0", self.compile(ir, "gfx942"))
-
-    def test_crlf_and_a_bom_change_nothing(self):
-        path = self.folder / "k.ll"
-        path.write_text(MIRROR)
-        clean = self.compare(path, "--mcpu=gfx90a", "--static")
-        path.write_text(MIRROR, "utf-8-sig", newline="\r\n")
-        self.assertEqual((clean.returncode, self.compare(path, "--mcpu=gfx90a", "--static").stdout), (0, clean.stdout))
-
-    def test_a_kernel_changes_with_a_function_that_it_calls(self):
-        assembly = self.compile(MIRROR, "gfx942")
-        self.assertEqual(changed_kernels(assembly, assembly), [])
-        self.assertEqual(changed_kernels(assembly, assembly.replace("v_sqrt_f32", "v_rsq_f32")), ["k"])

@@ -10,12 +10,13 @@ import tempfile
 from pathlib import Path
 
 from . import cache, hip, stock
-from .corpus.workshop import TIMEOUT_S, wave_size
+from .corpus.workshop import TIMEOUT_S
 from .execute import codeobject, emulator, speed
 from .execute.images import write_image
 from .execute.launch import Launch
 from .execute.workloads.host import Host, dot
 from .process import PROJECT, Error, run
+from .target import wave_size
 
 EXAMPLES = PROJECT / "examples"
 ROUTES = {"lld": "from HIP, with Debian's clang and our ld.lld", "clang": "from HIP, with our clang",
@@ -47,7 +48,7 @@ def execute(machine: emulator.Emulator, code: codeobject.CodeObject) -> int:
     result, = machine.run(host.launch, speed.LIMIT, 0, [image])
     if problem := result.failure or host.find_error(result.memory):
         raise Error(problem)
-    return result.figures["instructions"]
+    return result.instructions
 
 
 def main() -> None:

@@ -16,11 +16,13 @@ from . import cache, stock
 from .corpus.make import TODAYS_PACKAGES
 from .corpus.today.hip import SHIM, front_end
 from .corpus.today.packages import Packages
-from .process import PROJECT, Error, run
+from .process import PROJECT, Error, attach_values, run
+from .target import parse_target_id
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--mcpu", default="gfx942", metavar="CPU", help="default: %(default)s")
+    parser.add_argument("--mcpu", default="gfx942", metavar="CPU",
+                        help="a target ID such as gfx942:xnack- works too (default: %(default)s)")
     parser.add_argument("--toolchain", type=Path, default=PROJECT / "build/toolchain", metavar="DIR",
                         help="default: build/toolchain")
     parser.add_argument("--unpinned", action="store_true",
@@ -38,6 +40,7 @@ def compile_hip(options: argparse.Namespace, source: Path, output: Path, own_cla
         if subprocess.run(command).returncode:
             raise Error(f"{Path(command[0]).name} cannot compile {source}")
 
+    cpu, features = parse_target_id(options.mcpu)
     programs, needed = options.toolchain.resolve() / "bin", "clang" if own_clang else "lld"
     if not (programs / needed).is_file():
         raise Error(f"{programs / needed} does not exist; 'cmake --workflow --preset {needed}' builds it")
@@ -56,7 +59,8 @@ def compile_hip(options: argparse.Namespace, source: Path, output: Path, own_cla
         call(*command, "-foffload-lto", "-emit-llvm", "-c", "-o", bitcode)
         # These are the options that clang's driver gives its linker.
         call(programs / "ld.lld", "-shared", "--no-undefined", "-plugin-opt=-amdgpu-internalize-symbols",
-             f"-plugin-opt=mcpu={options.mcpu}", "-plugin-opt=O3", "--lto-CGO3", *back_end, bitcode, "-o", output)
+             f"-plugin-opt=mcpu={cpu}", *(f"-plugin-opt=-mattr={feature}" for feature in features), "-plugin-opt=O3",
+             "--lto-CGO3", *back_end, bitcode, "-o", output)
 
 
 def main() -> None:
@@ -68,5 +72,5 @@ def main() -> None:
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE")
     parser.add_argument("source", type=Path)
     parser.add_argument("flags", nargs="*", metavar="CLANG_OPTION")
-    args = parser.parse_intermixed_args()
+    args = parser.parse_intermixed_args(attach_values("--mllvm"))
     compile_hip(args, args.source, args.output, args.own_clang, args.mllvm, args.flags)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import subprocess
 import sys
@@ -34,11 +35,20 @@ def run(command: Command, stdin: bytes = b"", cwd: Path | None = None,
     return done.stdout
 
 
+def attach_values(*options: str) -> list[str]:
+    """Returns the command line. argparse takes a value that starts with a dash only if it is attached."""
+    words = iter(sys.argv[1:])
+    return [f"{word}={next(words, '')}" if word in options else word for word in words]
+
+
 def notice(message: str) -> None:
     print(f"-- {message}", file=sys.stderr, flush=True)
 
 
 def exit_with(main: Callable[[], int | None]) -> NoReturn:
+    # The user's names and llc's messages can hold what the locale lacks.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         sys.exit(main())
     except (Error, OSError) as error:

@@ -22,7 +22,8 @@ class Release(NamedTuple):
 
 
 BASELINE = Release(23, "llvm-23 libllvm23 lld-23 clang-23 libclang-cpp23 libclang-common-23-dev",
-                   ("clang", "opt", "llc", "llvm-mc", "llvm-objcopy", "llvm-objdump", "ld.lld", "llvm-readelf"))
+                   ("clang", "opt", "llc", "llvm-mc", "llvm-objcopy", "llvm-objdump", "ld.lld", "llvm-readelf",
+                    "llvm-cxxfilt"))
 MAIN = Release(24, "llvm-24 libllvm24 llvm-24-tools llvm-24-dev liblzma5",
                ("FileCheck", "count", "not", "llc"), experimental=True)
 

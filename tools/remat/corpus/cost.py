@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..process import Error, run
-from .jobs import TIMEOUT_S, compile_ir, each_file
+from .jobs import TIMEOUT_S, attempt_all, compile_ir
+from .make import File
 from .shaders import shader
 
 SWITCHES_OFF = [f"-amdgpu-{name}=false" for name in ("remat-slices", "restore-slices", "reload-invariants")]
@@ -43,13 +44,13 @@ def count_instructions(command: Sequence[str], scratch: Path) -> int:
     return int(re.findall(r"(?m)^summary: (\d+)", counts.read_text())[0])
 
 
-def cost(llc: Sequence[str], cpu: str, sources: Sequence[Path], instructions: bool) -> None:
-    def work(_: str, ir: str) -> Counter[tuple[str, str]]:
+def cost(llc: Sequence[str], sources: Sequence[File], instructions: bool, jobs: int) -> None:
+    """The files are for one CPU."""
+    def work(file: File) -> Counter[tuple[str, str]]:
         figures: Counter[tuple[str, str]] = Counter()
         with tempfile.TemporaryDirectory() as folder:
             scratch = Path(folder)
-            (scratch / "input.ll").write_text(ir)
-            on = [*llc, f"-mcpu={cpu}", str(scratch / "input.ll")]
+            on = [*llc, *file.options, f"-mcpu={file.cpu}", str(file.path), "-o", str(scratch / "output.s")]
             for side, command in (("off", [*on, *SWITCHES_OFF]), ("on", on)):
                 figures["CPU ms", side], figures["peak KiB", side] = usage(command)
                 if instructions:
@@ -59,12 +60,12 @@ def cost(llc: Sequence[str], cpu: str, sources: Sequence[Path], instructions: bo
         return figures
 
     files = {}
-    for name, result in each_file(sources, work):
+    for file, result in attempt_all(File.largest_first(sources), work, jobs):
         if isinstance(result, Error):
-            raise Error(f"{name} on {cpu}: {result}")
-        files[name] = result
+            raise Error(f"{file}: {result}")
+        files[file.path.stem] = result
 
-    print(f"\n== {cpu}: sums over {len(files)} files\n{'':<14}{'off':>16}{'on':>16}{'change':>9}  worst")
+    print(f"\n== {sources[0].cpu}: sums over {len(files)} files\n{'':<14}{'off':>16}{'on':>16}{'change':>9}  worst")
     for metric in ("CPU ms", "peak KiB", "verifier ms", *["instructions"] * instructions):
         off, on = (sum(figures[metric, side] for figures in files.values()) for side in ("off", "on"))
         ratio, name = max((f[metric, "on"] / max(f[metric, "off"], 1), name) for name, f in files.items())

@@ -3,33 +3,38 @@
 from __future__ import annotations
 
 import argparse
+import re
+from collections.abc import Sequence
+from pathlib import Path
 
 from .. import cache, stock
 from ..execute.workloads import WORKLOADS
 from ..process import Error
-from . import compare
+from . import compare, compilers
 from .cost import cost, scaling
-from .jobs import each_file
-from .make import EARLIER, TITLES, TODAY, TODAYS_CPUS, Corpus, Group
+from .jobs import attempt_all
+from .make import CURRENT_CPUS, DEBIAN_12_CPUS, PROGRAMS, Corpus, File, Program
+from .memo import Memo
 from .report import report
 from .verify import compile_tightly, verify
 
-# The CPUs for all but today's kernels, by command.
-MEASURED_CPUS = ("gfx942", "gfx1100", "gfx900")
-CPUS = {"verify": (*MEASURED_CPUS, "gfx90a", "gfx950"), "compare": MEASURED_CPUS, "cost": MEASURED_CPUS}
+COMMANDS = {"verify": "run both verifiers", "compare": "compare the code and its execution with other compilers'",
+            "switches": "compare our llc with itself, with each switch off", "cost": "measure compile time and memory"}
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("command", choices=CPUS,
-                        help="run both verifiers, compare the code and its execution with another llc's, or "
-                             "measure compile time and memory")
+    parser.add_argument("command", choices=COMMANDS,
+                        help="; ".join(f"{name}: {text}" for name, text in COMMANDS.items()))
     compare.add_options(parser)
     parser.add_argument("--cpus", type=lambda text: text.split(","), metavar="LIST",
-                        help=f"default: {','.join(TODAYS_CPUS)} for today's kernels, and {','.join(MEASURED_CPUS)} "
-                             "for the others, to which verify adds gfx90a,gfx950")
-    parser.add_argument("--only", default="", metavar="REGEX",
-                        help="use only files whose group or name matches, such as today or held-out")
+                        help=f"default: {','.join(CURRENT_CPUS)}; for the programs of Debian 12, "
+                             f"{','.join(DEBIAN_12_CPUS)}, to which verify adds gfx90a,gfx950")
+    parser.add_argument("--only", metavar="REGEX",
+                        help="use only files whose program or name matches, such as vLLM or ggml-mmq "
+                             "(default: all; for switches, those with real inputs)")
+    parser.add_argument("--no-peers", action="store_true",
+                        help="compare only with the base, as --base and --tight do too")
     parser.add_argument("--tight", action="store_true",
                         help="verify or compare with so few registers that most kernels spill")
     parser.add_argument("--debug-info", action="store_true",
@@ -37,42 +42,73 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--instructions", action="store_true",
                         help="let cost count instructions too, with valgrind, 50 times slower")
     parser.add_argument("--unpinned", action="store_true",
-                        help="build today's kernels from the current versions of their packages")
+                        help="build kernels from the current versions of their packages")
     cache.add_source_option(parser)
     return parser.parse_args()
 
 
-def compare_group(compilers: compare.Compilers, cpu: str, group: Group, tight: bool) -> bool:
-    def work(name: str, ir: str) -> compare.Comparison:
-        if tight:
-            ir = compile_tightly([*compilers.base, *group.options], cpu, ir)[0]
-        return compilers.compare(ir, cpu, group.options, [w for w in WORKLOADS if w.file == name])
+def choose_files(args: argparse.Namespace, corpus: Corpus) -> list[File]:
+    def cpus(program: Program) -> Sequence[str]:
+        extra = ("gfx90a", "gfx950") * (args.command == "verify" and program.cpus == DEBIAN_12_CPUS)
+        return args.cpus or (*program.cpus, *extra)
 
-    return report(cpu, group.title, each_file(group.files, work))
+    with_inputs = "|".join(f" {workload.file}$" for workload in WORKLOADS)
+    try:
+        only = re.compile(args.only or with_inputs * (args.command == "switches"), re.I)
+    except re.error as error:
+        raise Error(f"--only takes a regular expression: {error}") from None
+    programs = [program for program in PROGRAMS if args.command != "cost" or program.cpus == DEBIAN_12_CPUS]
+    files = [file for program in programs for cpu in cpus(program) for file in corpus.files(program, cpu, only)]
+    if not files:
+        raise Error(f"no file of the corpus matches '{only.pattern}'")
+    return files
+
+
+def compare_files(args: argparse.Namespace, corpus: Corpus, files: Sequence[File], programs: Path) -> bool:
+    chosen = [compilers.base(args.base), compilers.Compiler(compilers.NEW, args.llc)]
+    if args.command == "switches":
+        chosen += compilers.switched_off(args.llc)
+    elif not (args.no_peers or args.base or args.tight):
+        chosen += compilers.peers()
+        if any(file.program.is_triton for file in files):
+            chosen.append(compilers.tritons(corpus.packages.triton_python()))
+    descriptions = {compiler.name: compiler.describe() for compiler in chosen}
+    bench = compare.Bench(args, programs, Memo(corpus.folder / ".results"))
+
+    def work(file: File) -> list[compare.Row]:
+        ir = file.path.read_text()
+        lds = sum(map(int, re.findall(r"(?m)^; dynamic LDS: (\d+)", ir)))
+        if args.tight:
+            ir = compile_tightly([*chosen[0].command, *file.options], file.cpu, ir)[0]
+        subject = compare.Subject(file.cpu, file.program.name, file.path.stem, ir, file.options, lds,
+                                  [workload for workload in WORKLOADS if workload.file == file.path.stem])
+        return bench.compare(subject, [c for c in chosen if c.name != compilers.TRITON or file.program.is_triton],
+                             invent="none" if args.command == "switches" else "changed")
+
+    results = dict(attempt_all(File.largest_first(files), work, args.jobs))
+    rows, failures = [], {}
+    for file in files:
+        if isinstance(result := results[file], Error):
+            failures[str(file)] = str(result)
+        else:
+            rows += result
+    return report(descriptions, rows, failures, programs / "llvm-cxxfilt", args.json)
 
 
 def main() -> int:
     args = parse_options()
-    titles = [EARLIER] if args.command == "cost" else TITLES
     with cache.open_workspace(args.source) as workspace:
         programs = stock.unpack(cache.root() / "stock")
         corpus = Corpus(cache.root() / "corpus", programs, workspace.tree, args.unpinned)
-        groups = [(cpu, group) for title in titles
-                  for cpu in args.cpus or (TODAYS_CPUS if title == TODAY else CPUS[args.command])
-                  if (group := corpus.group(title, cpu, args.only)).files]
-    if not groups:
-        raise Error(f"no file of the corpus matches '{args.only}'")
+        files = choose_files(args, corpus)
+    by_cpu = [[file for file in files if file.cpu == cpu] for cpu in dict.fromkeys(file.cpu for file in files)]
 
     if args.command == "cost":
-        for cpu, group in groups:
-            cost(args.llc, cpu, group.files, args.instructions)
+        for group in by_cpu:
+            cost(args.llc, group, args.instructions, args.jobs)
         scaling(args.llc)
         return 0
     if args.command == "verify":
         opt = programs / "opt" if args.debug_info else None
-        passed = [verify([*args.llc, *group.options], cpu, group, args.tight, opt) for cpu, group in groups]
-    else:
-        compilers = compare.Compilers(args, programs)
-        print(compilers.describe())
-        passed = [compare_group(compilers, cpu, group, args.tight) for cpu, group in groups]
-    return int(not all(passed))
+        return int(not all([verify(args.llc, group, args.tight, opt, args.jobs) for group in by_cpu]))
+    return int(not compare_files(args, corpus, files, programs))

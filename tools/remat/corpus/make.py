@@ -1,6 +1,6 @@
 """Writes the corpus, as far as it is needed.
 
-Today's kernels have a file for each CPU, and the others one for each size of wave. A first line
+A current program has a file for each CPU, and one of Debian 12 for each size of wave. A first line
 `; skip-cpus: REGEX` names the CPUs that lack an instruction which the file needs.
 """
 
@@ -8,33 +8,54 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from ..process import Error, notice
-from .recipes import Unit, earlier, held_out
+from ..target import triton_options, wave_size
+from . import recipes
+from .recipes import Unit
 from .shaders import SHAPES, shader
+from .today.flash_attn import flash_attn_units
 from .today.hip import HipKernels
+from .today.lammps import lammps_units
 from .today.packages import Packages
 from .today.vllm import vllm_units
-from .workshop import Workshop, wave_size
+from .workshop import Workshop
 
-TITLES = TODAY, EARLIER, HELD_OUT, SYNTHETIC = (
-    "today's kernels", "earlier kernels", "held-out kernels", "synthetic shaders")
 TODAYS_PACKAGES = ".packages/today"
-TODAYS_CPUS = ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201")
+CURRENT_CPUS = ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201")
+DEBIAN_12_CPUS = ("gfx942", "gfx1100", "gfx900")
 CDNA = r"gfx(90a|94\d|950|125\d)"
 CPUS_LACKING = {"image": CDNA, "exp": CDNA, "interp": r"gfx1[1-9]\d\d"}
 EXTERNAL_FUNCTION = re.compile(r"^declare [^@\n]*@(?!llvm\.)([\w.$]+)\(", re.M)
 SKIP_CPUS = re.compile(r"; skip-cpus: (.+)")
 
 
-class Group(NamedTuple):
-    title: str
-    files: list[Path]
-    # For llc.
-    options: list[str]
+class Program(NamedTuple):
+    name: str
+    cpus: tuple[str, ...]
+    units: Callable[[Corpus, str], Iterable[Unit]]
+    is_triton: bool = False
+
+
+class File(NamedTuple):
+    program: Program
+    cpu: str
+    path: Path
+
+    def __str__(self) -> str:
+        return f"{self.cpu} {self.path.stem}"
+
+    @property
+    def options(self) -> list[str]:
+        """Those of the program's own code generator."""
+        return ["-O3", *triton_options(self.cpu) * self.program.is_triton]
+
+    @staticmethod
+    def largest_first(files: Iterable[File]) -> list[File]:
+        return sorted(files, key=lambda file: -file.path.stat().st_size)
 
 
 def write_unit(unit: Unit, out: Path) -> Path:
@@ -60,26 +81,40 @@ def write_unit(unit: Unit, out: Path) -> Path:
 
 class Corpus:
     def __init__(self, folder: Path, stock: Path, tree: Path, unpinned: bool) -> None:
-        self.folder, self.stock, self.tree = folder, stock, tree
+        self.folder, self.stock, self.clang, self.tree = folder, stock, stock / "clang", tree
         self.packages = Packages(folder / TODAYS_PACKAGES, unpinned)
 
-    def units(self, title: str, cpu: str) -> tuple[str, Iterable[Unit]]:
-        """Returns a folder, and what belongs in it."""
-        if title == TODAY:
-            units = [*vllm_units(self.packages, cpu), *HipKernels(self.stock / "clang", self.packages, cpu).units()]
-            return cpu, units * (cpu in TODAYS_CPUS)
-        if title == SYNTHETIC:
-            return "synthetic", (Unit(name, functools.partial(shader, *shape)) for name, shape in SHAPES.items())
-        shop = Workshop(self.stock, self.tree, self.folder / ".packages", wave_size(cpu))
-        return f"wave{wave_size(cpu)}", (earlier if title == EARLIER else held_out)(shop)
-
-    def group(self, title: str, cpu: str, only: str) -> Group:
-        """The files for `cpu` whose title and name match `only`."""
-        folder, units = self.units(title, cpu)
-        files = (write_unit(unit, self.folder / folder) for unit in units if re.search(only, f"{title} {unit.name}"))
-        return Group(title, [path for path in files if suits(path, cpu)], ["-O3"] * (title == TODAY))
+    def files(self, program: Program, cpu: str, only: re.Pattern[str]) -> list[File]:
+        """Those for `cpu` whose program and name match `only`."""
+        is_current = program.cpus == CURRENT_CPUS
+        if is_current and cpu not in CURRENT_CPUS:
+            return []
+        out = self.folder / (f"for-{cpu}" if is_current else f"wave{wave_size(cpu)}")
+        paths = (write_unit(unit, out) for unit in program.units(self, cpu)
+                 if only.search(f"{program.name} {unit.name}"))
+        return [File(program, cpu, path) for path in paths if suits(path, cpu)]
 
 
 def suits(source: Path, cpu: str) -> bool:
     skip = SKIP_CPUS.match(source.read_text(errors="replace"))
     return not (skip and re.fullmatch(skip[1], cpu))
+
+
+def of_debian_12(name: str, recipe: Callable[[Workshop], Iterable[Unit]]) -> Program:
+    return Program(name, DEBIAN_12_CPUS, lambda corpus, cpu: recipe(
+        Workshop(corpus.stock, corpus.tree, corpus.folder / ".packages", wave_size(cpu))))
+
+
+PROGRAMS = (
+    Program("vLLM", CURRENT_CPUS, lambda corpus, cpu: vllm_units(corpus.packages, cpu), is_triton=True),
+    Program("flash-attn", CURRENT_CPUS, lambda corpus, cpu: flash_attn_units(corpus.packages, cpu), is_triton=True),
+    Program("ggml", CURRENT_CPUS, lambda corpus, cpu: HipKernels(corpus.clang, corpus.packages, cpu).ggml_units()),
+    Program("rocSOLVER", CURRENT_CPUS,
+            lambda corpus, cpu: [Unit("rocsolver", HipKernels(corpus.clang, corpus.packages, cpu).rocsolver)]),
+    Program("LAMMPS", CURRENT_CPUS, lambda corpus, cpu: lammps_units(corpus.clang, corpus.packages, cpu)),
+    of_debian_12("Cycles", recipes.cycles), of_debian_12("CLBlast", recipes.clblast),
+    of_debian_12("darktable", recipes.darktable), of_debian_12("hashcat", recipes.hashcat),
+    of_debian_12("rocPRIM", recipes.rocprim), of_debian_12("sasmodels", recipes.sasmodels),
+    of_debian_12("LLVM's shaders", recipes.shaders),
+    of_debian_12("synthetic shaders",
+                 lambda _: (Unit(name, functools.partial(shader, *shape)) for name, shape in SHAPES.items())))

@@ -102,6 +102,7 @@ def darktable(shop: Workshop) -> Iterator[Unit]:
     for name in (
         "atrous", "basic", "bilateral", "channelmixer", "demosaic_markesteijn", "demosaic_ppg",
         "denoiseprofile", "diffuse", "filmic", "liquify", "locallaplacian",
+        "blendop", "colorreconstruction", "demosaic_rcd", "demosaic_vng", "extended", "retouch",
     ):  # fmt: skip
         yield darktable_unit(shop, name)
 
@@ -114,9 +115,13 @@ def hashcat(shop: Workshop) -> Iterator[Unit]:
         ("m01700_a3-optimized", "m04|s16"),
         ("m01000_a1-optimized", "m04|s04"),
         ("m01500_a3-pure", "mxx"),
+        ("m03000_a3-pure", "sxx"),
+        ("m06000_a3-optimized", "s04"),
+        ("m10800_a3-optimized", "s04"),
         ("m06100_a3-optimized", "m04"),
         ("m17400_a3-optimized", "s04"),
         ("m00500-optimized", "loop"),
+        ("m01800-optimized", "loop"),
         ("m03200-pure", "init|loop"),
         ("m07100-pure", "loop"),
         ("m22000-pure", "loop|aux1"),
@@ -126,6 +131,7 @@ def hashcat(shop: Workshop) -> Iterator[Unit]:
 
 def cycles(shop: Workshop) -> Iterator[Unit]:
     yield cycles_unit(shop, "intersect", "integrator_intersect_(?:closest|shadow)")
+    yield cycles_unit(shop, "volume-stack", "integrator_intersect_volume_stack")
     yield cycles_unit(shop, "shade", "shader_eval_background")
     yield cycles_unit(shop, "camera", "integrator_(?:init_from_camera|reset|compact_states)")
     yield cycles_unit(shop, "film", "film_convert_(?:combined|shadow_catcher|depth).*|adaptive_.*|cryptomatte_.*")
@@ -135,6 +141,7 @@ def rocprim(shop: Workshop) -> Iterator[Unit]:
     pairs = "unsigned *a, unsigned *b, double *c, double *d"
     yield rocprim_unit(shop, "segmented-sort", f"{pairs}, unsigned *o",
                        "segmented_radix_sort_pairs(temp, bytes, a, b, c, d, n, n / 9, o, o + 1)")  # fmt: skip
+    yield rocprim_unit(shop, "radix-sort", "unsigned *a, unsigned *b", "radix_sort_keys(temp, bytes, a, b, n)")
     yield rocprim_unit(shop, "merge-sort", pairs, "merge_sort(temp, bytes, a, b, c, d, n)")
     yield rocprim_unit(shop, "reduce-by-key", f"{pairs}, unsigned *o",
                        "reduce_by_key(temp, bytes, a, c, n, b, d, o)")  # fmt: skip
@@ -149,6 +156,8 @@ def clblast(shop: Workshop) -> Iterator[Unit]:
         yield clblast_unit(shop, f"{letter}gemm-direct", [GEMM_DIRECT], ".*(?:NN|TT)", PRECISION=bits, **GEMM_TILE)
         yield clblast_unit(shop, f"{letter}gemm", indirect, ".*", PRECISION=bits, **block)
         yield clblast_unit(shop, f"{letter}gemv", ["void XgemvFastRot("], ".*", PRECISION=bits, ROUTINE_GBMV=1)
+    yield clblast_unit(shop, "cgemm-direct", [GEMM_DIRECT], ".*NT", PRECISION=3232, **GEMM_TILE)
+    yield clblast_unit(shop, "dgemv", ["void XgemvFastRot("], ".*", PRECISION=64, ROUTINE_SBMV=1)
     yield clblast_unit(shop, "dgemm-batched", [*indirect, GEMM_DIRECT, "void XgemmDirectBatchedNN("],
                        ".*Batched(?:NT)?", PRECISION=64, ROUTINE_GEMMSTRIDEDBATCHED=1,
                        **GEMM_TILE, **block)  # fmt: skip
@@ -167,6 +176,7 @@ def sasmodels(shop: Workshop) -> Iterator[Unit]:
         ("fractal", "Iq"),
         ("bcc_paracrystal", "Iq"),
         ("lamellar_hg", "Iq"),
+        *((name, "Iq|Iqxy") for name in ("barbell", "core_shell_bicelle", "parallelepiped", "triaxial_ellipsoid")),
     ):
         yield sasmodels_unit(shop, name, variant)
 
@@ -176,23 +186,3 @@ def shaders(shop: Workshop) -> Iterator[Unit]:
     yield shader_unit(shop, "splitkit-getsubrangeformask", "amdgcn-amd-amdpal")
     for name in ("si-sgpr-spill", "si-spill-cf", "vgpr-spill-emergency-stack-slot"):
         yield shader_unit(shop, name, "amdgcn-mesa-mesa3d")
-
-
-def held_out(shop: Workshop) -> Iterator[Unit]:
-    """Other kernels of the same programs. No constant is tuned on these: do the gains carry over?"""
-    for name in ("blendop", "colorreconstruction", "demosaic_rcd", "demosaic_vng", "extended", "retouch"):
-        yield darktable_unit(shop, name)
-    for name, kernels in (("m06000_a3-optimized", "s04"), ("m10800_a3-optimized", "s04"),
-                          ("m01800-optimized", "loop"), ("m03000_a3-pure", "sxx")):
-        yield hashcat_unit(shop, name, kernels)
-    yield cycles_unit(shop, "volume-stack", "integrator_intersect_volume_stack")
-    yield rocprim_unit(shop, "radix-sort", "unsigned *a, unsigned *b", "radix_sort_keys(temp, bytes, a, b, n)")
-    yield clblast_unit(shop, "cgemm-direct", [GEMM_DIRECT], ".*NT", PRECISION=3232, **GEMM_TILE)
-    yield clblast_unit(shop, "dgemv", ["void XgemvFastRot("], ".*", PRECISION=64, ROUTINE_SBMV=1)
-    for name in ("barbell", "core_shell_bicelle", "parallelepiped", "triaxial_ellipsoid"):
-        yield sasmodels_unit(shop, name, "Iq|Iqxy")
-
-
-def earlier(shop: Workshop) -> Iterator[Unit]:
-    for recipe in (darktable, hashcat, cycles, rocprim, clblast, sasmodels, shaders):
-        yield from recipe(shop)

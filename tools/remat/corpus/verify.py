@@ -9,8 +9,9 @@ from pathlib import Path
 
 from ..failure import UNPROVEN_LANE
 from ..process import Error, run
-from .jobs import Output, compile_ir, each_file
-from .make import Group
+from .assembly import instructions
+from .jobs import Output, attempt_all, compile_ir
+from .make import File
 
 SELECTED = "phi-node-elimination"
 EXPRESSION = re.compile(r"!DIExpression\(.*?\)")
@@ -51,10 +52,6 @@ def compile_tightly(llc: Sequence[str], cpu: str, ir: str) -> tuple[str, Output]
             failures += full
 
 
-def instructions(assembly: str) -> list[str]:
-    return re.findall(r"(?m)^\t([a-z][^;\n]*?)\s*(?:;.*)?$", assembly)
-
-
 def check_debug_info(llc: Sequence[str], opt: Path, cpu: str, ir: str, assembly: str) -> bool:
     """Requires the same instructions with debug info. Returns False if they are the same only from MIR on.
 
@@ -81,12 +78,13 @@ def check_debug_info(llc: Sequence[str], opt: Path, cpu: str, ir: str, assembly:
     return False
 
 
-def verify(llc: Sequence[str], cpu: str, group: Group, tight: bool, opt: Path | None) -> bool:
-    """With `opt`, also adds debug info and requires that the instructions stay the same."""
-    def work(_: str, ir: str) -> Counter[str]:
-        checking = [*llc, "-verify-machineinstrs", "-amdgpu-verify-lanes", "-stats"]
+def verify(llc: Sequence[str], files: Sequence[File], tight: bool, opt: Path | None, jobs: int) -> bool:
+    """The files are for one CPU. With `opt`, debug info must leave the instructions as they are."""
+    def work(file: File) -> Counter[str]:
+        ir, plain = file.path.read_text(), [*llc, *file.options]
+        checking = [*plain, "-verify-machineinstrs", "-amdgpu-verify-lanes", "-stats"]
         ir, output = compile_tightly(checking, cpu, ir) if tight else (ir, compile_ir(checking, cpu, ir))
-        differs_early = opt is not None and not check_debug_info(llc, opt, cpu, ir, output.assembly)
+        differs_early = opt is not None and not check_debug_info(plain, opt, cpu, ir, output.assembly)
         kernels = [f for f in output.assembly.split("; -- Begin function")[1:] if "; Occupancy:" in f]
         counts = Counter(kernels=len(kernels), differs_early=int(differs_early),
                          spilling=sum(bool(re.search(r"v_writelane|-byte (Folded )?Spill", f)) for f in kernels))
@@ -94,17 +92,17 @@ def verify(llc: Sequence[str], cpu: str, group: Group, tight: bool, opt: Path | 
         counts["unproven"] = len(UNPROVEN_LANE.findall(output.log))
         return counts
 
-    total: Counter[str] = Counter()
-    for name, result in each_file(group.files, work):
+    cpu, total = files[0].cpu, Counter[str]()
+    for file, result in attempt_all(File.largest_first(files), work, jobs):
         if isinstance(result, Error):
-            print(f"FAILED {cpu} {name}.ll: {result}", flush=True)
+            print(f"FAILED {file}: {result}", flush=True)
             total["failed"] += 1
         else:
             total.update(result)
     # Only an llc with assertions counts them.
     reads = f"{total['reads']} register reads proven; " * bool(total["reads"])
     unproven = f"{total['unproven']} unproven lanes; " * bool(total["unproven"])
-    print(f"{cpu}, {group.title}: {total['kernels']} kernels, {total['spilling']} spill; {reads}{unproven}"
+    print(f"{cpu}: {total['kernels']} kernels, {total['spilling']} spill; {reads}{unproven}"
           f"{total['failed']} files failed", flush=True)
     if total["differs_early"]:
         print(f"{cpu}: {total['differs_early']} files depend on debug info before {SELECTED}, but not after")

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from .. import process
 from ..process import Error
+from ..target import wave_size
 
 # What the front end is told, for each size of wave.
 FRONT_END_CPUS = {64: "gfx900", 32: "gfx1030"}
@@ -44,10 +45,6 @@ def run(command: Sequence[str | Path], stdin: str = "", cwd: Path | None = None)
 
 def defines(**macros: object) -> list[str]:
     return [f"-D{name}={value}" for name, value in macros.items()]
-
-
-def wave_size(cpu: str) -> int:
-    return 32 if re.match(r"gfx1\d\d\d", cpu) else 64
 
 
 def hip_options(clang: Path, cpu: str) -> list[str]:

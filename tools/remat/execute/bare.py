@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ..corpus.workshop import wave_size
+from ..target import wave_size
 from .irtypes import Types, align
 from .launch import STACK_DESCRIPTOR
 

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from ..corpus.measure import classify
+from ..corpus.assembly import classify, is_instruction, mark_each_spill
 from ..process import run
 
 # Data has the same addresses whichever compiler made the code.
@@ -27,8 +27,8 @@ class Symbol(NamedTuple):
 
 def mark_spill_code(assembly: str) -> str:
     """Only the assembly tells which instructions are spill code. Labels carry that into the object."""
-    return "".join(f"{MARK}{kind}.{number}:\n{line}" if line.startswith("\t") and (kind := classify(line)) else line
-                   for number, line in enumerate(assembly.splitlines(keepends=True)))
+    return "\n".join(f"{MARK}{kind}.{number}:\n{line}" if is_instruction(line) and (kind := classify(line)) else line
+                     for number, line in enumerate(mark_each_spill(assembly).split("\n")))
 
 
 class CodeObject:
@@ -36,12 +36,15 @@ class CodeObject:
         """`data` is the memory from DATA on. The files that are written start with `stem`."""
         self.data, self.metadata, self.cpu, self.stem = data, metadata, cpu, stem
         self.listing = self.file("listing")
-        self.listing.write_text(listing)
-        table = re.findall(r"(?m)^([0-9a-f]{16}) .{6}(.) \S+\t([0-9a-f]{16}) (?:\.\w+ )?(\S+)$", listing)
+        self.listing.write_text(listing, "utf-8", "surrogateescape")
+        table = re.findall(r"(?m)^([0-9a-f]{16}) .{6}(.) \S+\t([0-9a-f]{16}) (?:\.\w+ )?(.+)$", listing)
         self.symbols = {name: Symbol(int(address, 16), int(size, 16)) for address, _, size, name in table}
         self.functions: list[str] = [name for _, kind, _, name in sorted(table) if kind == "F"]
         self.kernels = [name for name in self.functions if f"{name}.kd" in self.symbols]
-        self.addresses = {int(address, 16) for address in re.findall(r"(?m)^\t.*// ([0-9A-F]{12}):", listing)}
+        # As the emulator numbers them.
+        self.instructions = [(int(address, 16), text.rstrip())
+                             for text, address in re.findall(r"(?m)^\t(.*)// ([0-9A-F]{12}):", listing)]
+        self.addresses = {address for address, _ in self.instructions}
         # The kind of each spill instruction, by its address.
         self.spill_code = {symbol.address: name[len(MARK):].partition(".")[0]
                            for name, symbol in self.symbols.items() if name.startswith(MARK)}
@@ -57,6 +60,11 @@ class CodeObject:
         address, size = self.symbols[function]
         return range(address, address + size)
 
+    def describe(self, index: int) -> str:
+        address, text = self.instructions[index]
+        starts = [self.symbols[name].address for name in self.functions if address in self.extent(name)]
+        return f"'{text}' (offset {address - min(starts, default=TEXT):#x} of its function)"
+
 
 def assemble(assembly: str, cpu: str, programs: Path, stem: Path) -> CodeObject:
     """`programs` has LLVM's tools."""
@@ -67,7 +75,7 @@ def assemble(assembly: str, cpu: str, programs: Path, stem: Path) -> CodeObject:
     run([programs / "llvm-mc", "-triple=amdgcn-amd-amdhsa", f"-mcpu={cpu}", *syntax, "-filetype=obj",
          "-o", unlinked], mark_spill_code(assembly).encode(errors="surrogateescape"))
     run([programs / "ld.lld", "-static", "--entry=0", "--strip-debug", "-T", script, unlinked, "-o", linked])
-    return CodeObject(run([programs / "llvm-objdump", *LISTING, linked]).decode(),
+    return CodeObject(run([programs / "llvm-objdump", *LISTING, linked]).decode(errors="surrogateescape"),
                       run([programs / "llvm-objcopy", "-O", "binary", "--only-section=.data", linked, "-"]),
                       assembly.partition("\namdhsa.kernels:")[2], cpu, stem)
 

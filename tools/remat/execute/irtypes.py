@@ -72,6 +72,6 @@ class Types:
         return layouts
 
     def set_by_host(self) -> dict[str, Layout]:
-        """The global structures that the host fills before a launch."""
-        pattern = r"(?m)^@([\w.$]+) = .*externally_initialized \w+ (%.*) zeroinitializer"
+        """The global structures and pointers that the host fills before a launch."""
+        pattern = r"(?m)^@([\w.$]+) = .*externally_initialized \w+ (%.*(?= zeroinitializer)|ptr(?= null))"
         return {name: self.parse(text)[0] for name, text in re.findall(pattern, self.ir)}

@@ -1,1 +1,1 @@
-"""Today's kernels: vLLM's and flash-attn's in Triton, ggml's, rocSOLVER's and LAMMPS's. Each file is for one CPU."""
+"""Kernels of current programs: vLLM, flash-attn, ggml, rocSOLVER and LAMMPS. Each file is for one CPU."""

@@ -9,7 +9,6 @@ from __future__ import annotations
 import ast
 import importlib
 import json
-import re
 import sys
 import tempfile
 from pathlib import Path
@@ -63,8 +62,6 @@ def compile_kernel(request: dict[str, Any], scratch: Path) -> str:
     metadata: dict[str, Any] = {}
     for stage in (backend.make_ttir, backend.make_ttgir, backend.make_llir):
         module = stage(module, metadata, options)
-    if request["cpu"].startswith("gfx11"):  # Triton gives its code generator this feature
-        module = re.sub(r'(?m)^(attributes .*)(?="amdgpu-flat)', r'\1"target-features"="-real-true16" ', module)
     names = " ".join(name for name, kind in source.signature.items() if kind != "constexpr")
     text = module.replace(str(scratch), ".").replace(sys.prefix, ".")
     return f"; arguments: {names}\n; dynamic LDS: {metadata['shared']}\n{text}"

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ...target import wave_size
 from ..recipes import Unit
-from ..workshop import HIP_SHIM, defines, hip_options, run, wave_size
+from ..workshop import HIP_SHIM, defines, hip_options, run
 from .packages import Packages
 
 # Clang's device functions no longer declare these either.
@@ -67,7 +68,7 @@ class HipKernels:
             *defines(ROCSOLVER_LIBRARY=1, OPTIMAL=1, ROCM_USE_FLOAT16=1, ROCBLAS_INTERNAL_API=1),
             *defines(ROCSOLVER_VERSION_MAJOR=3, ROCSOLVER_VERSION_MINOR=28, ROCSOLVER_VERSION_PATCH=2)])
 
-    def units(self) -> Iterator[Unit]:
+    def ggml_units(self) -> Iterator[Unit]:
         is_cdna = wave_size(self.cpu) == 64
         # The widest tiles that ggml uses on this CPU.
         columns, rows = (64, 64) if is_cdna else (128, 32)
@@ -82,4 +83,3 @@ class HipKernels:
         yield Unit("ggml-fattn-mma", lambda: self.ggml("fattn-mma-f16.cuh", attention))
         yield Unit("ggml-fattn-calls", lambda: self.ggml("fattn-mma-f16.cuh", attention[:1], calls=True))
         yield Unit("ggml-mmf", lambda: self.ggml("mmf.cuh", experts))
-        yield Unit("rocsolver", self.rocsolver)

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...process import run
+from ...target import wave_size
 from ..recipes import Unit
-from ..workshop import TIMEOUT_S, wave_size
+from ..workshop import TIMEOUT_S
 from .packages import Packages
 
 # For each parameter, a constant or one of these. One that is not named is a multiple of 16, as most strides are.

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ...target import wave_size
 from ..recipes import Unit
-from ..workshop import wave_size
 from .packages import Packages
 from .triton_kernels import Parameters, TritonKernels, each
 

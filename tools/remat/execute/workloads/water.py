@@ -115,8 +115,7 @@ def polarization(host: Host) -> None:
 
     positions = host.buffer("f", [value for atom in atoms for value in (*atom.position, atom.element)])
     # The kernel finds them through a global pointer.
-    launch.holes.append(pointer := launch.code.extent("pos_tex"))
-    host.put(pointer.start, "Q", [positions])
+    host.put(launch.code.symbols["pos_tex"].address, "Q", [positions])
     records = [[CHARGES[atom.element], *atom.dipole, *atom.quadrupole[0], *atom.quadrupole[1][1:],
                 atom.quadrupole[2][2], atom.element, atom.molecule, *atom.induced[0], 0, *atom.induced[1], 0]
                for atom in atoms]
