@@ -65,7 +65,7 @@ class PartsTest(ShippingTest):
                                   ("Edit line 10", "Edit the test", "must be in order"),
                                   ("needs = first", "needs = apart", "no earlier part"),
                                   ("summary = It comes first.", "", "No option 'summary'"),
-                                  ("needs = first", "review = soon", "none of stacked, apart, never")):
+                                  ("needs = first", "review = soon", "none of stacked, apart")):
             write(self.project / parts.INDEX, PARTS.replace(old, new))
             with self.assertRaisesRegex(Error, message):
                 parts.read(self.project)
@@ -129,9 +129,6 @@ class ReviewTest(ShippingTest):
 
     def test_a_stack(self):
         self.assertEqual(self.order("stacked"), ["", "1", "2", "3", "4", "5", "6"])
-
-    def test_a_part_that_is_not_for_upstream(self):
-        self.assertEqual(self.order("never"), [])
 
     def test_figures_come_from_the_results(self):
         write(self.project / "docs/results.md",

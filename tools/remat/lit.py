@@ -21,10 +21,8 @@ RARE_TOOLS = ["llvm-as", "llvm-dis", "llvm-debuginfo-analyzer", "llvm-dwarfdump"
 SUITES = {"series": "the tests that the series adds",
           "upstream": "LLVM's AMDGPU tests of rematerialization, spilling and splitting, and "
                       "those that the series changes",
-          "compat": "the unit tests of getRematSlice",
           "all": f"all of {TESTS}",
           "other-targets": "the tests of register allocation for X86, ARM and RISCV, which it builds"}
-COMPAT_TESTS = Path("unittests/Target/AMDGPU/RematSlice/RematSliceTests")
 # X86 and ARM override reMaterialize, and RISCV tracks the liveness of subregisters.
 OTHER_TARGETS = {"X86": ["X86"], "ARM": ["ARM", "Thumb", "Thumb2"], "RISCV": ["RISCV"]}
 ALLOCATION = r"remat|spill|split|reload|regalloc|greedy|coalesc|subreg|sub-reg|live-?(range|interval)|^ra-"
@@ -68,9 +66,6 @@ def main() -> int:
     args = parser.parse_args()
     with cache.open_workspace(args.source) as workspace:
         llvm = build.prepare(workspace, args)
-        if args.suite == "compat":
-            llvm.make([COMPAT_TESTS.name])
-            return subprocess.run([llvm.folder / COMPAT_TESTS]).returncode
         if args.suite == "other-targets":
             llvm.back_ends += OTHER_TARGETS
         llvm.make(programs(args.suite))

@@ -12,8 +12,8 @@ from .patches import Patch
 from .process import Error
 
 INDEX = "patches/parts.ini"
-# How a part's patches go upstream: each after the one before, each as soon as it can, or not at all.
-REVIEWS = ("stacked", "apart", "never")
+# How a part's patches go upstream: each after the one before, or each as soon as it can.
+REVIEWS = ("stacked", "apart")
 
 
 @dataclass(frozen=True)

@@ -76,8 +76,7 @@ def pull_requests(all_parts: Sequence[Part], git: Git, base: str) -> str:
         index = Git(git.tree, {"GIT_INDEX_FILE": f"{scratch}/index"})
         index("read-tree", base)
         for part in all_parts:
-            if part.review != "never":
-                lines += list_part(part, first, Dependencies(index))
+            lines += list_part(part, first, Dependencies(index))
             first += len(part.patches)
     return "\n".join(lines).rstrip()
 

@@ -39,9 +39,6 @@ class Selection(NamedTuple):
     sha256: str
 
 
-LLVM = Selection(PARTS, CODE_SHA256)
-
-
 def file_digest(path: Path) -> str:
     digest = hashlib.sha256()
     with path.open("rb") as file:
@@ -79,7 +76,7 @@ def check_version(tree: Path, origin: object = None) -> str:
     return version
 
 
-def unpack(archive: Path, tree: Path, parts: tuple[str, ...] = PARTS) -> None:
+def unpack(archive: Path, tree: Path, parts: tuple[str, ...]) -> None:
     notice(f"Unpacking {archive.name}")
     with tempfile.TemporaryDirectory(dir=tree.parent) as scratch:
         try:
@@ -91,7 +88,7 @@ def unpack(archive: Path, tree: Path, parts: tuple[str, ...] = PARTS) -> None:
                 Path(scratch, part).rename(tree / part)
 
 
-def unpack_pinned(archive: Path, tree: Path, allow_other_versions: bool, wanted: Selection = LLVM) -> None:
+def unpack_pinned(archive: Path, tree: Path, allow_other_versions: bool, wanted: Selection) -> None:
     unpack(archive, tree, wanted.parts)
     if check_version(tree, archive) != VERSION and allow_other_versions:
         return
@@ -100,7 +97,7 @@ def unpack_pinned(archive: Path, tree: Path, allow_other_versions: bool, wanted:
                     f"(SHA-256 {found}, not {wanted.sha256})")
 
 
-def copy_checkout(checkout: Path, tree: Path, parts: tuple[str, ...] = PARTS) -> None:
+def copy_checkout(checkout: Path, tree: Path, parts: tuple[str, ...]) -> None:
     """Copies the working files, so that the user's checkout is only ever read."""
     check_version(checkout)
     notice(f"Copying {checkout}")
@@ -134,7 +131,7 @@ def download_release(folder: Path) -> Path:
     return archive
 
 
-def download(folder: Path, tree: Path, wanted: Selection = LLVM) -> None:
+def download(folder: Path, tree: Path, wanted: Selection) -> None:
     try:
         archive = download_from_debian(folder)
     except Error as debian_error:

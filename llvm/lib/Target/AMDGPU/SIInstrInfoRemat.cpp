@@ -16,7 +16,6 @@
 #include "SIInstrInfo.h"
 #include "SIRematDef.h"
 #include "llvm/ADT/Statistic.h"
-#include "llvm/CodeGen/RematSlice.h"
 #include "llvm/CodeGen/RematUse.h"
 #include "llvm/Support/CommandLine.h"
 
@@ -107,17 +106,4 @@ void SIInstrInfo::reMaterialize(MachineBasicBlock &MBB,
                              .any())
     NumDwordsSaved += getResultWidth(RI, Orig);
   NumDwordsSaved -= Width;
-}
-
-RematSlice SIInstrInfo::getRematSlice(const MachineInstr &Orig,
-                                      const RematUsePoint &Use) const {
-  return findRematSlice(*this, Orig, Use);
-}
-
-void SIInstrInfo::reMaterialize(MachineBasicBlock &MBB,
-                                MachineBasicBlock::iterator I, Register DestReg,
-                                unsigned SubIdx, const MachineInstr &Orig,
-                                const RematUsePoint &Use,
-                                const RematSlice &Slice) const {
-  emitFoundRematSlice(*this, MBB, I, DestReg, SubIdx, Orig, Use, Slice);
 }

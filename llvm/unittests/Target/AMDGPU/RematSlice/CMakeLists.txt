@@ -1,3 +1,0 @@
-add_llvm_target_unittest(RematSliceTests
-  RematSliceTest.cpp
-  )
