@@ -16,6 +16,10 @@ It needed it.
 ---
 diff --git a/llvm/lib/New.cpp b/llvm/lib/New.cpp
 new file mode 100644
+--- /dev/null
++++ b/llvm/lib/New.cpp
+@@ -0,0 +1 @@
++new
 diff --git a/llvm/lib/Old.cpp b/llvm/lib/Old.cpp
 --- a/llvm/lib/Old.cpp
 +++ b/llvm/lib/Old.cpp

@@ -39,6 +39,7 @@ class ShippingTest(FolderTest):
         commit(self.reference, "LLVM")
         shutil.copytree(self.reference, self.tree)
 
+        write(self.project / parts.INDEX, PARTS)
         series.apply(self.project, self.reference)
         for path, text, message in (("lib/Old.cpp", edited({10: "ten\n"}), "Edit line 10"),
                                     ("lib/New.cpp", "new\n", "[AMDGPU] Add a file"),
@@ -46,7 +47,6 @@ class ShippingTest(FolderTest):
             write(self.reference / "llvm" / path, text)
             commit(self.reference, message)
         series.save(self.project, self.reference)
-        write(self.project / parts.INDEX, PARTS)
 
     def assert_is_the_series(self):
         self.assertEqual(git(self.tree, "rev-parse", "HEAD^{tree}"), git(self.reference, "rev-parse", "HEAD^{tree}"))
@@ -61,14 +61,21 @@ class PartsTest(ShippingTest):
             parts.select(parts.read(self.project), ["third"])
 
     def test_bad_index(self):
-        for old, new, message in (("Add a file", "Gone", "no patch has that subject"),
+        for old, new, message in (("Add a file", "Gone", "no commit has that subject"),
                                   ("Edit line 10", "Edit the test", "must be in order"),
                                   ("needs = first", "needs = apart", "no earlier part"),
                                   ("summary = It comes first.", "", "No option 'summary'"),
                                   ("needs = first", "review = soon", "none of stacked, apart")):
             write(self.project / parts.INDEX, PARTS.replace(old, new))
             with self.assertRaisesRegex(Error, message):
-                parts.read(self.project)
+                series.save(self.project, self.reference)
+
+    def test_git_am_reads_the_stored_patches(self):
+        stored = [path for name in ("first", "second", "apart")
+                  for path in sorted(self.project.glob(f"patches/{name}/*.patch"))]
+        git(self.tree, "am", "--keep-non-patch", *stored)
+        self.assert_is_the_series()
+        self.assertEqual(git(self.tree, "log", "--format=%s"), git(self.reference, "log", "--format=%s"))
 
 
 class ExportTest(ShippingTest):
@@ -120,8 +127,8 @@ class ReviewTest(ShippingTest):
                                     ("lib/Old.cpp", edited({10: "TEN\n", 1: "helper();\n", 20: "x\n"}), "Far off")):
             write(self.reference / "llvm" / path, text)
             commit(self.reference, message)
-        series.save(self.project, self.reference)
         write(self.project / parts.INDEX, f"[all]\nfirst = Edit line 10\nsummary = All.\nreview = {review}\n")
+        series.save(self.project, self.reference)
         return re.findall(r"(?m)^\| \d+ \| (.*) \| .* \|$", self.kit("<!-- pull requests -->\n"))
 
     def test_a_patch_waits_for_the_lines_and_functions_that_it_uses(self):
@@ -142,9 +149,9 @@ class DownstreamTest(ShippingTest):
     def apply(self, *names, branch="ours", **options):
         all_parts = parts.read(self.project)
         chosen = parts.select(all_parts, names or ["second", "apart"])
-        return downstream.apply([patch for part in chosen for patch in part.patches], self.tree, branch,
+        return downstream.apply(parts.patches_of(chosen), self.tree, branch,
                                 downstream.reference_versions(self.project, lambda: self.reference),
-                                [patch for part in all_parts for patch in part.patches], **options)
+                                parts.patches_of(all_parts), **options)
 
     def add_patch(self, path, text):
         write(self.reference / path, text)
@@ -193,23 +200,23 @@ class DownstreamTest(ShippingTest):
 
     def test_conflict(self):
         self.drift({10: "mine\n"})
-        self.assert_refused(r"(?s)0001-edit-line-10.patch.*in llvm/lib/Old.cpp, near line 10:.*mine.*ten.*unchanged")
+        self.assert_refused(r"(?s)first/0001-Edit-line-10.patch.*in llvm/lib/Old.cpp, near line 10:.*mine.*ten.*unchanged")
 
     def test_conflict_in_the_last_patch(self):
         (self.tree / "llvm/test/old.ll").unlink()
         commit(self.tree, "Drift")
-        self.assert_refused(r"(?s)0003-.*llvm/test/old.ll, which the checkout does not have")
+        self.assert_refused(r"(?s)apart/0001-.*llvm/test/old.ll, which the checkout does not have")
 
     def test_conflict_with_a_file_of_the_same_name(self):
         write(self.tree / "llvm/lib/New.cpp", "mine\n")
         commit(self.tree, "Drift")
-        self.assert_refused(r"(?s)0002-.*in llvm/lib/New.cpp, near line 1:.*mine.*new")
+        self.assert_refused(r"(?s)second/0001-.*in llvm/lib/New.cpp, near line 1:.*mine.*new")
 
     def test_stop_at_a_conflict_and_go_on(self):
         self.add_patch("llvm/lib/New.cpp", "newer\n")
         write(self.tree / "llvm/lib/New.cpp", "mine\n")
         commit(self.tree, "Drift")
-        with self.assertRaisesRegex(Error, "(?s)0002-.*git am --continue"):
+        with self.assertRaisesRegex(Error, "(?s)second/0001-.*git am --continue"):
             self.apply(stop_at_conflict=True)
         self.assertEqual(git(self.tree, "status", "--porcelain", "--branch"), "## ours\nAA llvm/lib/New.cpp")
         write(self.tree / "llvm/lib/New.cpp", "new\n")
@@ -231,14 +238,25 @@ class DownstreamTest(ShippingTest):
         git(self.tree, "am", "--continue")
         self.assertIn("already", self.apply())
 
+    def generated_tests(self):
+        return downstream.generated_tests(parts.patches_of(parts.read(self.project)), self.tree)
+
     def test_skip_generated_tests(self):
-        write(self.tree / "llvm/test/old.ll", "; CHECK: mine\n")
+        mine = GENERATED.replace("CHECK: b", "CHECK: mine")
+        write(self.tree / "llvm/test/old.ll", mine)
         commit(self.tree, "Drift")
         self.assert_refused("in llvm/test/old.ll")
-        self.assertIn("Applied 2 patches", self.apply(generated=False))
-        self.assertEqual((self.tree / "llvm/test/old.ll").read_text(), "; CHECK: mine\n")
+        self.assertIn("Applied 2 patches", self.apply(skipped=self.generated_tests()))
+        self.assertEqual((self.tree / "llvm/test/old.ll").read_text(), mine)
         self.assertEqual(downstream.regeneration(parts.read(self.project)[-1].patches, self.tree),
                          "llvm/utils/update_any_test_checks.py --path BUILD/bin llvm/test/old.ll")
+
+    def test_a_reverted_patch_stays_reverted_when_generated_tests_are_skipped(self):
+        write(self.reference / "llvm/test/old.ll", GENERATED.replace("CHECK: b", "CHECK: c"))
+        self.add_patch("llvm/lib/New.cpp", "newer\n")
+        self.apply()
+        git(self.tree, "revert", "--no-edit", "HEAD")
+        self.assertIn("already", self.apply(branch="again", skipped=self.generated_tests()))
 
     def test_dirty_tree(self):
         write(self.old, "mine\n")
@@ -276,8 +294,8 @@ class DownstreamTest(ShippingTest):
         self.assert_is_the_series()
 
     def test_tree_without_gn(self):
-        write(self.project / "patches/0004-gn.patch", re.sub("diff.*\nnew file.*\n", "", EDIT).replace(
-            "llvm/lib/Old.cpp", "llvm/utils/gn/BUILD.gn"))
+        write(self.project / "patches/apart/0002-gn.patch",
+              re.sub(r"(?s)diff.*?\+new\n", "", EDIT).replace("llvm/lib/Old.cpp", "llvm/utils/gn/BUILD.gn"))
         self.assertIn("Applied 3 patches", self.apply())
         self.assert_is_the_series()
 

@@ -24,10 +24,6 @@ It applies to LLVM {source.VERSION}, in parts that can be reviewed one after ano
 Nothing was run on a GPU."""
 # With the suffix of the others, `git am *.patch` would stop at it.
 COVER = "0000-cover-letter.txt"
-# Whatever the user's git configuration says, these are plain patches.
-FORMAT = ("-c", "diff.noprefix=false", "format-patch", "--quiet", "--cover-letter", "--numbered", "--full-index",
-          "--unified=3", "--no-signature", "--no-thread", "--no-attach", "--no-base", "--no-renames",
-          "--subject-prefix=PATCH", "--suffix=.patch")
 
 
 def blurb(all_parts: Sequence[Part]) -> str:
@@ -45,9 +41,9 @@ def blurb(all_parts: Sequence[Part]) -> str:
 def format_patches(project: Path, tree: Path) -> dict[str, bytes]:
     all_parts, git = parts.read(project), Git(tree).with_identity()
     base = series.base_of(git)
-    head = series.make_commits(git, base, [patch for part in all_parts for patch in part.patches])[-1]
+    head = series.make_commits(git, base, parts.patches_of(all_parts))[-1]
     with tempfile.TemporaryDirectory() as scratch:
-        git(*FORMAT, "-o", scratch, f"{base}..{head}")
+        git(*series.FORMAT, "--cover-letter", "--numbered", "-o", scratch, f"{base}..{head}")
         files = {path.name: path.read_bytes() for path in Path(scratch).iterdir()}
     files[COVER] = (files.pop("0000-cover-letter.patch").replace(b"*** SUBJECT HERE ***", SUBJECT.encode())
                     .replace(b"*** BLURB HERE ***", blurb(all_parts).encode()))

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import build, cache, patches
+from . import build, cache, parts
 from .process import PROJECT
 
 TESTS = "llvm/test/CodeGen/AMDGPU"
@@ -39,11 +39,11 @@ def select(suite: str, tree: Path) -> list[Path]:
     if suite == "other-targets":
         return sorted(path for folders in OTHER_TARGETS.values() for folder in folders
                       for path in named(tree / "llvm/test/CodeGen" / folder, ALLOCATION))
-    series = patches.parse(patches.read_files(PROJECT))
+    series = parts.patches_of(parts.read(PROJECT))
     added = {tree / path for patch in series for path in patch.added if path.startswith(TESTS)}
     if suite == "series":
         return sorted(added)
-    changed = {tree / path for patch in series for path in patch.diffs_by_file() if path.startswith(TESTS)}
+    changed = {tree / path for patch in series for path in patch.edited if path.startswith(TESTS)}
     return sorted((named(tree / TESTS, "remat|spill|split") | changed) - added)
 
 

@@ -22,10 +22,10 @@ class Conflict(Error):
 
 def mergeable_diff(git: Git, patch: Patch, versions: Versions) -> bytes:
     """Stores the common ancestor of each file in the repository, and names it in the diff, as --3way needs."""
-    diffs = patch.all_diffs()
-    for path in patch.diffs_by_file():
+    diffs = dict(patch.diffs)
+    for path in patch.edited:
         before, after = (git("hash-object", "-w", "--stdin", stdin=text) for text in versions(patch, path))
-        diffs[path] = diffs[path].replace(b"\n--- ", f"\nindex {before}..{after}\n--- ".encode(), 1)
+        diffs[path] = re.sub(rb"(?m)^index \S+", f"index {before}..{after}".encode(), diffs[path])
     return b"".join(diffs.values())
 
 
@@ -58,16 +58,15 @@ def replace_line_ends(index: Git, paths: Iterable[str], old: bytes, new: bytes) 
 
 def apply(index: Git, patch: Patch, versions: Versions) -> None:
     """`versions` is called only if the patch does not apply as it is."""
-    diffs = patch.all_diffs()
-    listing = index("ls-files", "--eol", "--", *diffs) if diffs else ""
+    listing = index("ls-files", "--eol", "--", *patch.diffs)
     line_ends = {line.split("\t")[1]: line.split()[0] for line in listing.splitlines()}
-    if missing := sorted(patch.diffs_by_file().keys() - line_ends.keys()):
+    if missing := sorted(patch.edited - line_ends.keys()):
         raise Conflict("\n".join(f"in {path}, which the checkout does not have" for path in missing))
 
     with_crlf = [path for path, ends in line_ends.items() if ends == "i/crlf"]
     replace_line_ends(index, with_crlf, b"\r\n", b"\n")
     try:
-        index(*APPLY, "--cached", stdin=b"".join(diffs.values()))
+        index(*APPLY, "--cached", stdin=patch.diff)
     except Error:
         merge(index, mergeable_diff(index, patch, versions))
     replace_line_ends(index, with_crlf, b"\n", b"\r\n")

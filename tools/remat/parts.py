@@ -1,10 +1,10 @@
-"""Divides the series into the parts that patches/parts.ini names."""
+"""The parts of the series, which patches/parts.ini describes."""
 
 from __future__ import annotations
 
 import configparser
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from . import patches
@@ -19,35 +19,58 @@ REVIEWS = ("stacked", "apart")
 @dataclass(frozen=True)
 class Part:
     name: str
+    # The subject of its first patch.
+    first: str
     summary: str
     needs: list[str]
-    patches: list[Patch]
-    review: str = REVIEWS[0]
+    review: str
+    patches: list[Patch] = field(default_factory=list)
+
+    @property
+    def folder(self) -> str:
+        return f"patches/{self.name}"
 
 
-def read(project: Path) -> list[Part]:
-    series = patches.parse(patches.read_files(project))
-    subjects = [patch.subject for patch in series]
+def read_index(project: Path) -> list[Part]:
+    """Returns the parts without their patches."""
     index = configparser.ConfigParser(interpolation=None)
     parts: list[Part] = []
     try:
         index.read_string((project / INDEX).read_text(encoding="utf-8-sig"), INDEX)
-        firsts = [" ".join(index.get(name, "first").split()) for name in index.sections()]
-        if missing := [first for first in firsts if first not in subjects]:
-            raise Error(f"{INDEX} starts a part at '{missing[0]}', but no patch has that subject")
-        starts = [subjects.index(first) for first in firsts]
-        if starts[:1] != [0] or starts != sorted(set(starts)):
-            raise Error(f"the parts in {INDEX} must be in order, and start with the first patch")
-        for name, start, end in zip(index.sections(), starts, [*starts[1:], len(series)]):
+        for name in index.sections():
             needs = index.get(name, "needs", fallback="").split()
             if unknown := set(needs) - {part.name for part in parts}:
                 raise Error(f"{name} in {INDEX} needs {', '.join(sorted(unknown))}, which is no earlier part")
             if (review := index.get(name, "review", fallback=REVIEWS[0])) not in REVIEWS:
                 raise Error(f"{name} in {INDEX} has 'review = {review}', which is none of {', '.join(REVIEWS)}")
-            parts.append(Part(name, " ".join(index.get(name, "summary").split()), needs, series[start:end], review))
+            first, summary = (" ".join(index.get(name, key).split()) for key in ("first", "summary"))
+            parts.append(Part(name, first, summary, needs, review))
     except (configparser.Error, UnicodeDecodeError) as error:
         raise Error(f"cannot read {INDEX}: {error}") from None
     return parts
+
+
+def read(project: Path) -> list[Part]:
+    parts = {part.folder: part for part in read_index(project)}
+    for path, mail in patches.read_mails(project).items():
+        if not (part := parts.get(path.rpartition("/")[0])):
+            raise Error(f"{path} is not in the folder of a part that {INDEX} names")
+        part.patches.append(patches.parse(path, mail))
+    return list(parts.values())
+
+
+def patches_of(parts: Sequence[Part]) -> list[Patch]:
+    return [patch for part in parts for patch in part.patches]
+
+
+def divide(parts: Sequence[Part], subjects: Sequence[str]) -> list[range]:
+    """For each part, the positions of its subjects."""
+    if missing := [part.first for part in parts if part.first not in subjects]:
+        raise Error(f"{INDEX} starts a part at '{missing[0]}', but no commit has that subject")
+    starts = [subjects.index(part.first) for part in parts]
+    if starts[:1] != [0] or starts != sorted(set(starts)):
+        raise Error(f"the parts in {INDEX} must be in order, and start with the first commit")
+    return list(map(range, starts, [*starts[1:], len(subjects)]))
 
 
 def select(parts: Sequence[Part], names: Sequence[str]) -> list[Part]:

@@ -42,7 +42,7 @@ class Dependencies:
         return False
 
     def declared(self, patch: Patch) -> set[bytes]:
-        return {name for path, diff in patch.all_diffs().items() if path.endswith(".h")
+        return {name for path, diff in patch.diffs.items() if path.endswith(".h")
                 for name in functions_named(added_lines(diff))
                 - functions_named((self.index.optional("cat-file", "blob", f":{path}") or "").encode())}
 
@@ -51,11 +51,11 @@ class Dependencies:
         declared = [self.declared(patch) for patch in patches]
         found = []
         for position, patch in enumerate(patches):
-            edited = {path for path, diff in patch.diffs_by_file().items() if not self.applies(diff)}
+            edited = {path for path in patch.edited if not self.applies(patch.diffs[path])}
             called = functions_named(added_lines(b"".join(
-                diff for path, diff in patch.all_diffs().items() if not path.startswith(TESTS))))
+                diff for path, diff in patch.diffs.items() if not path.startswith(TESTS))))
             found.append([earlier for earlier in range(position)
-                          if called & declared[earlier] or edited & patches[earlier].all_diffs().keys()])
+                          if called & declared[earlier] or edited & patches[earlier].diffs.keys()])
         return found
 
 

@@ -1,7 +1,7 @@
 """Applies the series to an LLVM git tree as commits, and writes those commits back.
 
 The tree remembers, in its git configuration, the commit below the series, the commit that was last
-applied or saved with its branch, and a digest of the project's files at that time. Comparing with these
+applied or saved with its branch, and a digest of the project's patches at that time. Comparing with these
 tells which side holds work that the other lacks, and neither command overwrites such work.
 """
 
@@ -13,12 +13,17 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import cache, patches, source
-from .git import Git
-from .patches import Patch
+from . import cache, parts, patches, source
+from .git import FALLBACK_IDENTITY, Git
+from .patches import Files, Patch
 from .process import PROJECT, Error, notice
 
-DIFF = ("diff-tree", "-p", "--no-renames", "--src-prefix=a/", "--dst-prefix=b/")
+# Whatever the user's git configuration says, these are plain patches.
+FORMAT = ("-c", "diff.noprefix=false", "format-patch", "--quiet", "--full-index", "--unified=3",
+          "--diff-algorithm=myers", "--no-signature", "--no-signoff", "--no-thread", "--no-attach", "--no-base",
+          "--no-renames", "--subject-prefix=PATCH", "--suffix=.patch")
+# A stored patch does not change with who saves it, or when. The date is the one in git's own first line.
+STORED_AUTHOR = {**FALLBACK_IDENTITY, "GIT_AUTHOR_DATE": "2001-09-17T00:00:00Z"}
 
 
 def recall(git: Git, key: str) -> str | None:
@@ -46,12 +51,10 @@ def open_clean(tree: Path) -> Git:
 
 
 def commit_patch(index: Git, patch: Patch, parent: str) -> str:
-    new_files = b"".join(patches.creation(*file) for file in patch.added.items())
     try:
-        index("apply", "--cached", "--allow-empty", "--whitespace=nowarn",
-              stdin=new_files + patch.diff + patch.generated_diff)
+        index("apply", "--cached", "--allow-empty", "--whitespace=nowarn", stdin=patch.diff)
     except Error as error:
-        raise Error(f"patches/{patch.name} does not apply to {index.tree}, which is unchanged: {error}") from None
+        raise Error(f"{patch.path} does not apply to {index.tree}, which is unchanged: {error}") from None
     return index.commit_tree(index("write-tree"), patch.message, parent)
 
 
@@ -66,10 +69,19 @@ def make_commits(git: Git, base: str, series: Sequence[Patch]) -> list[str]:
     return commits[1:] or commits
 
 
+def added_files(git: Git, base: str, head: str) -> Files:
+    paths = git("diff", "--name-only", "-z", "--no-renames", "--diff-filter=A", base, head).split("\0")[:-1]
+    return {path: git.raw("cat-file", "blob", f"{head}:{path}") for path in paths}
+
+
+def differing(one: Files, other: Files) -> set[str]:
+    return {path for path in one.keys() | other.keys() if one.get(path) != other.get(path)}
+
+
 def apply(project: Path, tree: Path) -> bool:
     """Returns whether the tree changed. Files whose contents stay keep their time stamps."""
     git = open_clean(tree)
-    files = patches.read_files(project)
+    digest = patches.digest(patches.read_mails(project))
     head, base = git("rev-parse", "HEAD"), recall(git, "base")
     if base is None or git.optional("merge-base", "--is-ancestor", head, base) is not None:
         source.check_version(tree)
@@ -77,44 +89,48 @@ def apply(project: Path, tree: Path) -> bool:
     elif head != recall(git, "head"):
         raise Error(f"{tree} has commits that are not in the project. Run 'tools/series save' to "
                     f"keep them, or 'git reset --keep {base[:12]}' there to drop them.")
-    elif patches.digest(files) == recall(git, "digest"):
-        return False
 
-    head = make_commits(git, base, patches.parse(files))[-1]
-    git("reset", "--keep", head)
-    remember(git, base=base, head=head, branch=git("branch", "--show-current"), digest=patches.digest(files))
-    return True
+    is_stale = base == head or digest != recall(git, "digest")
+    if is_stale:
+        head = make_commits(git, base, parts.patches_of(parts.read(project)))[-1]
+        git("reset", "--keep", head)
+        remember(git, base=base, head=head, branch=git("branch", "--show-current"), digest=digest)
+    if paths := differing(patches.read_shown(project), added_files(git, base, head)):
+        raise Error(f"llvm/ and the patches differ in: {', '.join(sorted(paths))}. If you have edited a file there, "
+                    f"commit it in {tree}. 'tools/series save' then writes both anew.")
+    return is_stale
 
 
-def read_commit(git: Git, commit: str, number: int, owners: dict[str, str]) -> Patch:
-    """`owners` maps the files that the series adds to the commits that do so."""
-    message = git("show", "-s", "--format=%B", commit).strip() + "\n"
+def check_commit(git: Git, commit: str, message: str) -> None:
     subject = message.splitlines()[0]
     if re.match(r"(fixup|squash|amend)! ", subject):
         raise Error(f"'{subject}' has to be squashed first: run 'git rebase -i --autosquash'")
     if re.search(r"^---$", message, re.M):
         raise Error(f"the message of '{subject}' has a '---' line; reword it")
-
-    added, written, generated = {}, b"", b""
     entries = git("diff-tree", "-r", "-z", "--no-renames", "--name-status", f"{commit}^", commit)
+    if not entries:
+        raise Error(f"'{subject}' changes nothing; drop it")
     fields = entries.split("\0")
     for status, path in zip(fields[::2], fields[1::2]):
-        if path in owners and status == "D":
-            raise Error(f"'{subject}' deletes {path}, which '{owners[path]}' adds; remove it from that commit")
         content = b"" if status == "D" else git.raw("cat-file", "blob", f"{commit}:{path}")
         if b"\r\n" in content or b"\0" in content:
             raise Error(f"{path} in '{subject}' is not a text file with LF line ends")
-        if status == "A":
-            if not path.startswith("llvm/") or Path(path).name.startswith("."):
-                raise Error(f"'{subject}' adds {path}; only visible files under llvm/ can be added")
-            added[path], owners[path] = content, subject
-            continue
-        diff = re.sub(rb"(?m)^index .*\n", b"", git.raw(*DIFF, f"{commit}^", commit, "--", path))
-        if b"Assertions have been autogenerated" in content[:300]:
-            generated += diff
-        else:
-            written += diff
-    return Patch(patches.patch_name(number, message), message, added, written, generated)
+        if status == "A" and (not path.startswith("llvm/") or Path(path).name.startswith(".")):
+            raise Error(f"'{subject}' adds {path}; only visible files under llvm/ can be added")
+
+
+def write_mails(git: Git, commits: Sequence[str], all_parts: Sequence[parts.Part]) -> Files:
+    stored, subjects = [f"{commits[0]}^"], []
+    for commit in commits:
+        message = git("show", "-s", "--format=%B", commit).strip() + "\n"
+        check_commit(git, commit, message)
+        subjects.append(message.splitlines()[0])
+        stored.append(Git(git.tree, STORED_AUTHOR).commit_tree(f"{commit}^{{tree}}", message, stored[-1]))
+    with tempfile.TemporaryDirectory() as scratch:
+        for part, positions in zip(all_parts, parts.divide(all_parts, subjects)):
+            git(*FORMAT, "--zero-commit", "--no-numbered", "--no-cover-letter", "-o", Path(scratch, part.folder),
+                f"{stored[positions.start]}..{stored[positions.stop]}")
+        return patches.read_mails(Path(scratch))
 
 
 def holds_series(git: Git, base: str) -> bool:
@@ -138,28 +154,31 @@ def save(project: Path, tree: Path) -> bool:
     if git("rev-list", "--merges", f"{base}..HEAD"):
         raise Error(f"{tree} has merge commits on top of LLVM; rebase them away")
 
-    owners: dict[str, str] = {}
     commits = git("rev-list", "--reverse", f"{base}..HEAD").split()
     if not commits:
         raise Error(f"{tree} has no commits on top of LLVM; saving would empty the series")
     if not holds_series(git, base):
         raise Error(f"{tree} lacks patches of the series, and is not on a branch that it was applied to or saved "
                     "from. Switch back. To drop or rename patches, first save the whole series from a branch.")
-    new = patches.serialize([read_commit(git, commit, number, owners)
-                             for number, commit in enumerate(commits, 1)])
-    old = patches.read_files(project)
-    if old != new and patches.digest(old) != recall(git, "digest"):
-        differing = sorted(p for p in old.keys() | new.keys() if old.get(p) != new.get(p))
+    old_mails, new_mails = patches.read_mails(project), write_mails(git, commits, parts.read_index(project))
+    old_shown, new_shown = patches.read_shown(project), added_files(git, base, "HEAD")
+    edits = (old_shown.keys() & differing(old_shown, new_shown)
+             & differing(old_shown, added_files(git, base, recall(git, "head") or base)))
+    if patches.digest(old_mails) != recall(git, "digest"):
+        edits |= differing(old_mails, new_mails)
+    if edits:
         raise Error(f"the series in {project} has changed since it was applied to {tree}, and "
-                    f"saving would overwrite that. They differ in: {', '.join(differing)}")
+                    f"saving would overwrite that. They differ in: {', '.join(sorted(edits))}")
 
+    old, new = old_mails | old_shown, new_mails | new_shown
     for path in old.keys() - new.keys():
         (project / path).unlink()
     for path, content in new.items():
         if old.get(path) != content:
             (project / path).parent.mkdir(parents=True, exist_ok=True)
             (project / path).write_bytes(content)
-    remember(git, head=git("rev-parse", "HEAD"), branch=git("branch", "--show-current"), digest=patches.digest(new))
+    remember(git, head=git("rev-parse", "HEAD"), branch=git("branch", "--show-current"),
+             digest=patches.digest(new_mails))
     return old != new
 
 
