@@ -200,7 +200,7 @@ class DownstreamTest(ShippingTest):
 
     def test_conflict(self):
         self.drift({10: "mine\n"})
-        self.assert_refused(r"(?s)first/0001-Edit-line-10.patch.*in llvm/lib/Old.cpp, near line 10:.*mine.*ten.*unchanged")
+        self.assert_refused(r"(?s)0001-Edit-line-10.patch.*in llvm/lib/Old.cpp, near line 10:.*mine.*ten.*unchanged")
 
     def test_conflict_in_the_last_patch(self):
         (self.tree / "llvm/test/old.ll").unlink()
