@@ -200,8 +200,12 @@ bool GCNRecomputeRules::canSink(const MachineInstr &MI,
     return true;
   SlotIndex From = C.LIS.getInstructionIndex(MI);
   SlotIndex To = C.LIS.getInstructionIndex(Reader);
-  return readsOnlyActiveThreads(Reader) ? Threads.isSubset(To, From)
-                                        : Threads.isSame(To, From);
+  if (!readsOnlyActiveThreads(Reader))
+    return Threads.isSame(To, From);
+  // A constant is right for any thread.
+  return Threads.isSubset(To, From) ||
+         none_of(MI.explicit_uses(),
+                 [](const MachineOperand &MO) { return MO.isReg(); });
 }
 
 bool GCNRecomputeRules::needsAllBits(const MachineOperand &MO) const {
