@@ -108,9 +108,10 @@ class PeerTest(FolderTest):
         self.assertEqual([CONTRACT in File(program, "gfx942", self.folder).options for program in PROGRAMS[:3]],
                          [True, True, False])
 
-    def test_main_gets_flags_in_place_of_the_option(self):
-        output = Compiler("main", self.ECHO, "", True).compile("  %1 = fmul nnan float", "gfx942", [CONTRACT], Memo())
-        self.assertRegex(output, r"fmul contract nnan float -mcpu=gfx942 \d")
+    def test_main_gets_bitcode_with_flags_in_place_of_the_option(self):
+        writer = [sys.executable, "-c", "print('bitcode of', input())"]
+        output = Compiler("main", self.ECHO, "", writer).compile("  %1 = fmul nnan float", "gfx942", [CONTRACT], Memo())
+        self.assertRegex(output, r"bitcode of +%1 = fmul contract nnan float\s+-mcpu=gfx942 \d")
 
     def test_only_the_code_of_a_package_is_kept(self):
         def outputs(*runs):

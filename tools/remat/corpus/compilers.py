@@ -28,8 +28,8 @@ class Compiler(NamedTuple):
     command: list[str]
     # That of its package, if it has one. Then its code is kept for the next run.
     version: str = ""
-    # LLVM main has no option to contract, and reads only the flags of each instruction.
-    needs_contract_flags: bool = False
+    # For LLVM main: the command that writes the IR as bitcode, since older text is not upgraded.
+    to_bitcode: Sequence[str] = ()
 
     def describe(self) -> str:
         if self.version:
@@ -38,13 +38,19 @@ class Compiler(NamedTuple):
         return f"{shlex.join(self.command)}, {release[0].strip() if release else 'of an unknown release'}"
 
     def compile(self, ir: str, cpu: str, options: Sequence[str], memo: Memo) -> str:
-        if self.needs_contract_flags and CONTRACT in options:
+        def translate() -> str:
+            if not self.to_bitcode:
+                return compile_ir(command, cpu, ir).assembly
+            bitcode = run(self.to_bitcode, ir.encode("utf-8", "surrogateescape"))
+            return compile_ir(command, cpu, bitcode.decode("utf-8", "surrogateescape")).assembly
+
+        # LLVM main has no option to contract, and reads only the flags of each instruction.
+        if self.to_bitcode and CONTRACT in options:
             ir = re.sub(r"(?m)^( +%\S+ = f(?:add|sub|mul)) ", r"\1 contract ", ir)
             options = [option for option in options if option != CONTRACT]
         command = [*self.command, *options]
         try:
-            return (memo if self.version else Memo()).get([self.version, command[1:], cpu, ir],
-                                                          lambda: compile_ir(command, cpu, ir).assembly)
+            return (memo if self.version else Memo()).get([self.version, command[1:], cpu, ir], translate)
         except Error as error:
             raise Error(f"the {self.name} llc rejects it: {str(error).strip()}") from None
 
@@ -52,7 +58,7 @@ class Compiler(NamedTuple):
 def debians(name: str, folder: str, release: stock.Release, *options: str) -> Compiler:
     programs = stock.unpack(cache.root() / folder, release)
     version = " ".join(["Debian's LLVM", (programs.parent / "version").read_text().strip(), *options])
-    return Compiler(name, [str(programs / "llc"), *options], version, release == stock.MAIN)
+    return Compiler(name, [str(programs / "llc"), *options], version)
 
 
 def base(command: list[str] | None) -> Compiler:
@@ -60,8 +66,10 @@ def base(command: list[str] | None) -> Compiler:
 
 
 def peers() -> list[Compiler]:
-    return [debians(PEERS[0], "stock", stock.BASELINE, TRACKERS), debians(PEERS[1], "main", stock.MAIN),
-            debians(PEERS[2], "main", stock.MAIN, TRACKERS)]
+    opt = [str(stock.unpack(cache.root() / "stock") / "opt")]
+    return [debians(PEERS[0], "stock", stock.BASELINE, TRACKERS),
+            debians(PEERS[1], "main", stock.MAIN)._replace(to_bitcode=opt),
+            debians(PEERS[2], "main", stock.MAIN, TRACKERS)._replace(to_bitcode=opt)]
 
 
 def tritons(python: Path) -> Compiler:
