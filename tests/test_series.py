@@ -205,5 +205,25 @@ class SeriesTest(FolderTest):
         commit(self.tree, "fixup! Edit the spiller")
         self.assert_refused(self.save, "autosquash")
 
+    def test_save_refuses_what_a_patch_file_cannot_hold(self):
+        self.apply()
+        for path, text, message in (("llvm/lib/Old.cpp", "one\r\n", "Old.cpp in 'Bad' is not a text file"),
+                                    ("llvm/lib/Data", "\0", "Data in 'Bad' is not a text file"),
+                                    ("cmake/New.cmake", "", "adds cmake/New.cmake; only visible files"),
+                                    ("llvm/.hidden", "", "adds llvm/.hidden; only visible files")):
+            write(self.tree / path, text)
+            commit(self.tree, "Bad")
+            self.assert_refused(self.save, message)
+            git(self.tree, "reset", "--keep", "HEAD^")
+        git(self.tree, "commit", "--allow-empty", "--message", "Empty")
+        self.assert_refused(self.save, "'Empty' changes nothing")
+
+    def test_save_refuses_a_submodule(self):
+        self.apply()
+        git(self.tree, "init", "--quiet", "llvm/inner")
+        git(self.tree / "llvm/inner", "commit", "--allow-empty", "--message", "Inner")
+        commit(self.tree, "Nest")
+        self.assert_refused(self.save, "has a submodule.*llvm/inner")
+
     def test_save_before_apply(self):
         self.assert_refused(self.save, "not applied")

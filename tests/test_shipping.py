@@ -1,5 +1,7 @@
 """Exporting the series, and applying it to somebody else's checkout."""
 
+import contextlib
+import io
 import re
 import shutil
 
@@ -54,11 +56,11 @@ class ShippingTest(FolderTest):
 
 class PartsTest(ShippingTest):
     def test_a_part_brings_what_it_needs(self):
-        self.assertEqual([p.name for p in parts.select(parts.read(self.project), ["second"])], ["first", "second"])
+        self.assertEqual([p.name for p in parts.select(parts.read(self.project), "second")], ["first", "second"])
 
     def test_unknown_part(self):
         with self.assertRaisesRegex(Error, "no part 'third'; the parts are first, second, apart"):
-            parts.select(parts.read(self.project), ["third"])
+            parts.select(parts.read(self.project), "first, third")
 
     def test_bad_index(self):
         for old, new, message in (("Add a file", "Gone", "no commit has that subject"),
@@ -148,10 +150,11 @@ class ReviewTest(ShippingTest):
 class DownstreamTest(ShippingTest):
     def apply(self, *names, branch="ours", **options):
         all_parts = parts.read(self.project)
-        chosen = parts.select(all_parts, names or ["second", "apart"])
-        return downstream.apply(parts.patches_of(chosen), self.tree, branch,
-                                downstream.reference_versions(self.project, lambda: self.reference),
-                                parts.patches_of(all_parts), **options)
+        chosen = parts.select(all_parts, ",".join(names or ["second", "apart"]))
+        self.printed = io.StringIO()
+        with contextlib.redirect_stdout(self.printed):
+            return downstream.apply(parts.patches_of(chosen), parts.patches_of(all_parts), self.tree, branch,
+                                    lambda: self.reference, **options)
 
     def add_patch(self, path, text):
         write(self.reference / path, text)
@@ -238,25 +241,33 @@ class DownstreamTest(ShippingTest):
         git(self.tree, "am", "--continue")
         self.assertIn("already", self.apply())
 
-    def generated_tests(self):
-        return downstream.generated_tests(parts.patches_of(parts.read(self.project)), self.tree)
-
     def test_skip_generated_tests(self):
         mine = GENERATED.replace("CHECK: b", "CHECK: mine")
         write(self.tree / "llvm/test/old.ll", mine)
         commit(self.tree, "Drift")
         self.assert_refused("in llvm/test/old.ll")
-        self.assertIn("Applied 2 patches", self.apply(skipped=self.generated_tests()))
+        self.assertIn("Applied 2 patches", self.apply(skip_generated=True))
         self.assertEqual((self.tree / "llvm/test/old.ll").read_text(), mine)
-        self.assertEqual(downstream.regeneration(parts.read(self.project)[-1].patches, self.tree),
-                         "llvm/utils/update_any_test_checks.py --path BUILD/bin llvm/test/old.ll")
+        self.assertEqual(self.printed.getvalue(),
+                         "llvm/utils/update_any_test_checks.py --path BUILD/bin llvm/test/old.ll\n")
+
+    def test_only_the_tests_of_the_chosen_parts_are_regenerated(self):
+        self.assertIn("Applied 1 patches", self.apply("first", skip_generated=True))
+        self.assertEqual(self.printed.getvalue(), "")
 
     def test_a_reverted_patch_stays_reverted_when_generated_tests_are_skipped(self):
         write(self.reference / "llvm/test/old.ll", GENERATED.replace("CHECK: b", "CHECK: c"))
         self.add_patch("llvm/lib/New.cpp", "newer\n")
         self.apply()
         git(self.tree, "revert", "--no-edit", "HEAD")
-        self.assertIn("already", self.apply(branch="again", skipped=self.generated_tests()))
+        self.assertIn("already", self.apply(branch="again", skip_generated=True))
+
+    def test_a_patch_applied_without_its_generated_tests_stays_reverted(self):
+        write(self.reference / "llvm/test/old.ll", GENERATED.replace("CHECK: b", "CHECK: c"))
+        self.add_patch("llvm/lib/New.cpp", "newer\n")
+        self.apply(skip_generated=True)
+        git(self.tree, "revert", "--no-edit", "HEAD")
+        self.assertIn("already", self.apply(branch="again", skip_generated=True))
 
     def test_dirty_tree(self):
         write(self.old, "mine\n")

@@ -7,25 +7,24 @@ import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from .git import Git
+from .git import APPLY, Git
 from .patches import Patch
 from .process import Error
 
-# Gives a file before and after a patch, on the LLVM that the series is for.
-Versions = Callable[[Patch, str], "tuple[bytes, bytes]"]
-APPLY = ("apply", "--whitespace=nowarn", "--allow-empty")
+# Gives a file as it is before a patch, on the LLVM that the series is for.
+Ancestor = Callable[[Patch, str], bytes]
 
 
 class Conflict(Error):
     """Says where."""
 
 
-def mergeable_diff(git: Git, patch: Patch, versions: Versions) -> bytes:
+def mergeable_diff(git: Git, patch: Patch, ancestor: Ancestor) -> bytes:
     """Stores the common ancestor of each file in the repository, and names it in the diff, as --3way needs."""
     diffs = dict(patch.diffs)
     for path in patch.edited:
-        before, after = (git("hash-object", "-w", "--stdin", stdin=text) for text in versions(patch, path))
-        diffs[path] = re.sub(rb"(?m)^index \S+", f"index {before}..{after}".encode(), diffs[path])
+        blob = git("hash-object", "-w", "--stdin", stdin=ancestor(patch, path))
+        diffs[path] = re.sub(rb"(?m)^index \w+", f"index {blob}".encode(), diffs[path])
     return b"".join(diffs.values())
 
 
@@ -56,8 +55,8 @@ def replace_line_ends(index: Git, paths: Iterable[str], old: bytes, new: bytes) 
         index("update-index", "--cacheinfo", f"{mode},{blob},{path}")
 
 
-def apply(index: Git, patch: Patch, versions: Versions) -> None:
-    """`versions` is called only if the patch does not apply as it is."""
+def apply(index: Git, patch: Patch, ancestor: Ancestor) -> None:
+    """`ancestor` is called only if the patch does not apply as it is."""
     listing = index("ls-files", "--eol", "--", *patch.diffs)
     line_ends = {line.split("\t")[1]: line.split()[0] for line in listing.splitlines()}
     if missing := sorted(patch.edited - line_ends.keys()):
@@ -65,8 +64,6 @@ def apply(index: Git, patch: Patch, versions: Versions) -> None:
 
     with_crlf = [path for path, ends in line_ends.items() if ends == "i/crlf"]
     replace_line_ends(index, with_crlf, b"\r\n", b"\n")
-    try:
-        index(*APPLY, "--cached", stdin=patch.diff)
-    except Error:
-        merge(index, mergeable_diff(index, patch, versions))
+    if not index.try_apply(patch.diff):
+        merge(index, mergeable_diff(index, patch, ancestor))
     replace_line_ends(index, with_crlf, b"\n", b"\r\n")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import configparser
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -73,9 +74,9 @@ def divide(parts: Sequence[Part], subjects: Sequence[str]) -> list[range]:
     return list(map(range, starts, [*starts[1:], len(subjects)]))
 
 
-def select(parts: Sequence[Part], names: Sequence[str]) -> list[Part]:
-    """The named parts and those that they need, in order."""
-    known = [part.name for part in parts]
+def select(parts: Sequence[Part], listed: str) -> list[Part]:
+    """The parts in a list such as 'hook,fixes' and those that they need, in order."""
+    names, known = re.split(r"[,\s]+", listed.strip()), [part.name for part in parts]
     if unknown := [name for name in names if name not in known]:
         raise Error(f"there is no part '{unknown[0]}'; the parts are {', '.join(known)}")
     wanted = set(names)

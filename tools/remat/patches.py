@@ -8,7 +8,7 @@ from __future__ import annotations
 import email.policy
 import hashlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .process import Error
@@ -40,6 +40,9 @@ class Patch:
     @property
     def edited(self) -> set[str]:
         return self.diffs.keys() - self.added
+
+    def without(self, paths: set[str]) -> Patch:
+        return replace(self, diffs={path: diff for path, diff in self.diffs.items() if path not in paths})
 
 
 def read_files(project: Path, pattern: str) -> Files:

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import contextlib
 import re
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import merging
 from .git import Git
 from .parts import Part
 from .patches import Patch
@@ -29,40 +26,32 @@ def added_lines(diff: bytes) -> bytes:
     return b"\n".join(re.findall(rb"(?m)^\+(?!\+\+)(.*)", diff))
 
 
-class Dependencies:
-    """Finds what a patch takes from earlier ones. `index` holds unpatched LLVM."""
-
-    def __init__(self, index: Git) -> None:
-        self.index = index
-
-    def applies(self, diff: bytes) -> bool:
-        with contextlib.suppress(Error):
-            self.index(*merging.APPLY, "--cached", "--check", stdin=diff)
-            return True
-        return False
-
-    def declared(self, patch: Patch) -> set[bytes]:
-        return {name for path, diff in patch.diffs.items() if path.endswith(".h")
-                for name in functions_named(added_lines(diff))
-                - functions_named((self.index.optional("cat-file", "blob", f":{path}") or "").encode())}
-
-    def among(self, patches: Sequence[Patch]) -> list[list[int]]:
-        """For each patch, the positions of those whose lines it edits, or whose functions it calls."""
-        declared = [self.declared(patch) for patch in patches]
-        found = []
-        for position, patch in enumerate(patches):
-            edited = {path for path in patch.edited if not self.applies(patch.diffs[path])}
-            called = functions_named(added_lines(b"".join(
-                diff for path, diff in patch.diffs.items() if not path.startswith(TESTS))))
-            found.append([earlier for earlier in range(position)
-                          if called & declared[earlier] or edited & patches[earlier].diffs.keys()])
-        return found
+def declared(index: Git, patch: Patch) -> set[bytes]:
+    return {name for path, diff in patch.diffs.items() if path.endswith(".h")
+            for name in functions_named(added_lines(diff))
+            - functions_named((index.optional("cat-file", "blob", f":{path}") or "").encode())}
 
 
-def list_part(part: Part, first: int, dependencies: Dependencies) -> list[str]:
+def dependencies(index: Git, patches: Sequence[Patch]) -> list[list[int]]:
+    """For each patch, the positions of those whose lines it edits, or whose functions it calls.
+
+    `index` holds unpatched LLVM.
+    """
+    functions = [declared(index, patch) for patch in patches]
+    found = []
+    for position, patch in enumerate(patches):
+        edited = {path for path in patch.edited if not index.try_apply(patch.diffs[path], "--check")}
+        called = functions_named(added_lines(b"".join(
+            diff for path, diff in patch.diffs.items() if not path.startswith(TESTS))))
+        found.append([earlier for earlier in range(position)
+                      if called & functions[earlier] or edited & patches[earlier].diffs.keys()])
+    return found
+
+
+def list_part(part: Part, first: int, index: Git) -> list[str]:
     needs = f" All of it comes after {' and '.join(part.needs)}." * bool(part.needs)
     lines = [f"### {part.name}", "", part.summary + needs, "", "| Patch | After | Subject |", "|---|---|---|"]
-    earlier = (dependencies.among(part.patches) if part.review == "apart"
+    earlier = (dependencies(index, part.patches) if part.review == "apart"
                else [[position - 1] * (position > 0) for position in range(len(part.patches))])
     for position, patch in enumerate(part.patches):
         after = ", ".join(str(first + n) for n in earlier[position])
@@ -72,11 +61,9 @@ def list_part(part: Part, first: int, dependencies: Dependencies) -> list[str]:
 
 def pull_requests(all_parts: Sequence[Part], git: Git, base: str) -> str:
     lines, first = [], 1
-    with tempfile.TemporaryDirectory() as scratch:
-        index = Git(git.tree, {"GIT_INDEX_FILE": f"{scratch}/index"})
-        index("read-tree", base)
+    with git.scratch_index(base) as index:
         for part in all_parts:
-            lines += list_part(part, first, Dependencies(index))
+            lines += list_part(part, first, index)
             first += len(part.patches)
     return "\n".join(lines).rstrip()
 

@@ -8,13 +8,14 @@ tells which side holds work that the other lacks, and neither command overwrites
 from __future__ import annotations
 
 import argparse
+import io
 import re
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from . import cache, parts, patches, source
-from .git import FALLBACK_IDENTITY, Git
+from .git import APPLY, FALLBACK_IDENTITY, Git
 from .patches import Files, Patch
 from .process import PROJECT, Error, notice
 
@@ -50,28 +51,28 @@ def open_clean(tree: Path) -> Git:
     return git
 
 
-def commit_patch(index: Git, patch: Patch, parent: str) -> str:
-    try:
-        index("apply", "--cached", "--allow-empty", "--whitespace=nowarn", stdin=patch.diff)
-    except Error as error:
-        raise Error(f"{patch.path} does not apply to {index.tree}, which is unchanged: {error}") from None
-    return index.commit_tree(index("write-tree"), patch.message, parent)
-
-
 def make_commits(git: Git, base: str, series: Sequence[Patch]) -> list[str]:
-    """Returns a commit for each patch. They are made in a scratch index, so the tree stays as it is."""
+    """Returns `base`, and then a commit for each patch. The tree stays as it is."""
     commits = [base]
-    with tempfile.TemporaryDirectory() as scratch:
-        index = Git(git.tree, {"GIT_INDEX_FILE": f"{scratch}/index"})
-        index("read-tree", base)
+    with git.scratch_index(base) as index:
         for patch in series:
-            commits.append(commit_patch(index, patch, commits[-1]))
-    return commits[1:] or commits
+            try:
+                index(*APPLY, "--cached", stdin=patch.diff)
+            except Error as error:
+                raise Error(f"{patch.path} does not apply to {git.tree}, which is unchanged: {error}") from None
+            commits.append(git.commit_tree(index("write-tree"), patch.message, commits[-1]))
+    return commits
 
 
-def added_files(git: Git, base: str, head: str) -> Files:
-    paths = git("diff", "--name-only", "-z", "--no-renames", "--diff-filter=A", base, head).split("\0")[:-1]
-    return {path: git.raw("cat-file", "blob", f"{head}:{path}") for path in paths}
+def changed_files(git: Git, old: str, new: str, kinds: str) -> Files:
+    """`kinds` is for git's --diff-filter."""
+    paths = git("diff-tree", "-r", "-z", "--name-only", f"--diff-filter={kinds}", old, new).split("\0")[:-1]
+    blobs = io.BytesIO(git.raw("cat-file", "--batch=%(objectsize)",
+                               stdin="".join(f"{new}:{path}\n" for path in paths).encode()))
+    try:
+        return {path: blobs.read(int(blobs.readline()) + 1)[:-1] for path in paths}
+    except ValueError as error:
+        raise Error(f"{new} in {git.tree} has a submodule, or something else that is no file: {error}") from None
 
 
 def differing(one: Files, other: Files) -> set[str]:
@@ -83,7 +84,7 @@ def apply(project: Path, tree: Path) -> bool:
     git = open_clean(tree)
     digest = patches.digest(patches.read_mails(project))
     head, base = git("rev-parse", "HEAD"), recall(git, "base")
-    if base is None or git.optional("merge-base", "--is-ancestor", head, base) is not None:
+    if base is None or git.is_ancestor(head, base):
         source.check_version(tree)
         base = head
     elif head != recall(git, "head"):
@@ -95,7 +96,7 @@ def apply(project: Path, tree: Path) -> bool:
         head = make_commits(git, base, parts.patches_of(parts.read(project)))[-1]
         git("reset", "--keep", head)
         remember(git, base=base, head=head, branch=git("branch", "--show-current"), digest=digest)
-    if paths := differing(patches.read_shown(project), added_files(git, base, head)):
+    if paths := differing(patches.read_shown(project), changed_files(git, base, head, "A")):
         raise Error(f"llvm/ and the patches differ in: {', '.join(sorted(paths))}. If you have edited a file there, "
                     f"commit it in {tree}. 'tools/series save' then writes both anew.")
     return is_stale
@@ -107,15 +108,13 @@ def check_commit(git: Git, commit: str, message: str) -> None:
         raise Error(f"'{subject}' has to be squashed first: run 'git rebase -i --autosquash'")
     if re.search(r"^---$", message, re.M):
         raise Error(f"the message of '{subject}' has a '---' line; reword it")
-    entries = git("diff-tree", "-r", "-z", "--no-renames", "--name-status", f"{commit}^", commit)
-    if not entries:
+    if not git("diff-tree", f"{commit}^", commit):
         raise Error(f"'{subject}' changes nothing; drop it")
-    fields = entries.split("\0")
-    for status, path in zip(fields[::2], fields[1::2]):
-        content = b"" if status == "D" else git.raw("cat-file", "blob", f"{commit}:{path}")
+    for path, content in changed_files(git, f"{commit}^", commit, "d").items():
         if b"\r\n" in content or b"\0" in content:
             raise Error(f"{path} in '{subject}' is not a text file with LF line ends")
-        if status == "A" and (not path.startswith("llvm/") or Path(path).name.startswith(".")):
+    for path in changed_files(git, f"{commit}^", commit, "A"):
+        if not path.startswith("llvm/") or Path(path).name.startswith("."):
             raise Error(f"'{subject}' adds {path}; only visible files under llvm/ can be added")
 
 
@@ -136,9 +135,7 @@ def write_mails(git: Git, commits: Sequence[str], all_parts: Sequence[parts.Part
 def holds_series(git: Git, base: str) -> bool:
     """Whether HEAD continues or rewrites what was last applied or saved."""
     last = recall(git, "head") or base
-    if git.optional("merge-base", "--is-ancestor", last, "HEAD") is not None:
-        return True
-    if recall(git, "branch") == git("branch", "--show-current") != "":
+    if git.is_ancestor(last, "HEAD") or recall(git, "branch") == git("branch", "--show-current") != "":
         return True
     # Elsewhere, a missing patch is no sign that the user wants it gone.
     before, after = (set(git("log", "--format=%s", f"{base}..{tip}").splitlines()) for tip in (last, "HEAD"))
@@ -149,7 +146,7 @@ def save(project: Path, tree: Path) -> bool:
     """Returns whether the project changed."""
     git = open_clean(tree)
     base = recall(git, "base")
-    if base is None or git.optional("merge-base", "--is-ancestor", base, "HEAD") is None:
+    if base is None or not git.is_ancestor(base, "HEAD"):
         raise Error(f"the series is not applied in {tree}; run 'tools/series apply' first")
     if git("rev-list", "--merges", f"{base}..HEAD"):
         raise Error(f"{tree} has merge commits on top of LLVM; rebase them away")
@@ -161,9 +158,9 @@ def save(project: Path, tree: Path) -> bool:
         raise Error(f"{tree} lacks patches of the series, and is not on a branch that it was applied to or saved "
                     "from. Switch back. To drop or rename patches, first save the whole series from a branch.")
     old_mails, new_mails = patches.read_mails(project), write_mails(git, commits, parts.read_index(project))
-    old_shown, new_shown = patches.read_shown(project), added_files(git, base, "HEAD")
+    old_shown, new_shown = patches.read_shown(project), changed_files(git, base, "HEAD", "A")
     edits = (old_shown.keys() & differing(old_shown, new_shown)
-             & differing(old_shown, added_files(git, base, recall(git, "head") or base)))
+             & differing(old_shown, changed_files(git, base, recall(git, "head") or base, "A")))
     if patches.digest(old_mails) != recall(git, "digest"):
         edits |= differing(old_mails, new_mails)
     if edits:
