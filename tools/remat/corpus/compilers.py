@@ -39,10 +39,10 @@ class Compiler(NamedTuple):
 
     def compile(self, ir: str, cpu: str, options: Sequence[str], memo: Memo) -> str:
         def translate() -> str:
-            if not self.to_bitcode:
-                return compile_ir(command, cpu, ir).assembly
-            bitcode = run(self.to_bitcode, ir.encode("utf-8", "surrogateescape"))
-            return compile_ir(command, cpu, bitcode.decode("utf-8", "surrogateescape")).assembly
+            module = ir
+            if self.to_bitcode:
+                module = run(self.to_bitcode, ir.encode(errors="surrogateescape")).decode(errors="surrogateescape")
+            return compile_ir(command, cpu, module).assembly
 
         # LLVM main has no option to contract, and reads only the flags of each instruction.
         if self.to_bitcode and CONTRACT in options:
@@ -58,7 +58,8 @@ class Compiler(NamedTuple):
 def debians(name: str, folder: str, release: stock.Release, *options: str) -> Compiler:
     programs = stock.unpack(cache.root() / folder, release)
     version = " ".join(["Debian's LLVM", (programs.parent / "version").read_text().strip(), *options])
-    return Compiler(name, [str(programs / "llc"), *options], version)
+    to_bitcode = [str(stock.unpack(cache.root() / "stock") / "opt")] if release == stock.MAIN else []
+    return Compiler(name, [str(programs / "llc"), *options], version, to_bitcode)
 
 
 def base(command: list[str] | None) -> Compiler:
@@ -66,10 +67,9 @@ def base(command: list[str] | None) -> Compiler:
 
 
 def peers() -> list[Compiler]:
-    opt = [str(stock.unpack(cache.root() / "stock") / "opt")]
     return [debians(PEERS[0], "stock", stock.BASELINE, TRACKERS),
-            debians(PEERS[1], "main", stock.MAIN)._replace(to_bitcode=opt),
-            debians(PEERS[2], "main", stock.MAIN, TRACKERS)._replace(to_bitcode=opt)]
+            debians(PEERS[1], "main", stock.MAIN),
+            debians(PEERS[2], "main", stock.MAIN, TRACKERS)]
 
 
 def tritons(python: Path) -> Compiler:
