@@ -1,1 +1,1 @@
-"""Random MIR, judged lane by lane."""
+"""Random MIR for the lane verifier, and a score of the slices that llc makes of it."""

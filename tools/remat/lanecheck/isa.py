@@ -53,13 +53,11 @@ CPUS = {cpu.name: cpu for cpu in (
     Cpu("gfx1030", 10), Cpu("gfx1100", 11), Cpu("gfx1201", 12),
     Cpu("gfx1250", 12, even_vgprs=True, mov_b64=True, gfx1250=True))}
 
-MOVS = {"S_MOV_B32": 1, "V_MOV_B32_e32": 1, "V_MOV_B32_e64": 1, "AV_MOV_B32_IMM_PSEUDO": 1,
-        "V_ACCVGPR_WRITE_B32_e64": 1, "S_MOV_B64": 2, "S_MOV_B64_IMM_PSEUDO": 2,
-        "V_MOV_B64_PSEUDO": 2, "V_MOV_B64_e32": 2, "V_MOV_B64_e64": 2,
-        "AV_MOV_B64_IMM_PSEUDO": 2}
-NO_EFFECT = {"BUNDLE", "DBG_VALUE", "S_BRANCH", "S_CBRANCH_SCC0", "S_CBRANCH_SCC1", "S_ENDPGM"}
+MOVS = {"S_MOV_B32", "V_MOV_B32_e32", "V_MOV_B32_e64", "AV_MOV_B32_IMM_PSEUDO", "V_ACCVGPR_WRITE_B32_e64",
+        "S_MOV_B64", "S_MOV_B64_IMM_PSEUDO", "V_MOV_B64_PSEUDO", "V_MOV_B64_e32", "V_MOV_B64_e64",
+        "AV_MOV_B64_IMM_PSEUDO"}
 LOAD = re.compile(r"S_(BUFFER_)?LOAD_DWORD(?:X(\d+))?_(IMM_ci|SGPR_IMM|IMM|SGPR)(_ec)?$")
-SPILL = re.compile(r"SI_SPILL_(S|V|A|AV)(\d+)_(SAVE|RESTORE)$")
+SPILL = re.compile(r"SI_SPILL_(?:S|V|A|AV)\d+_(SAVE|RESTORE)$")
 
 
 def load_opcode(buffer: bool, width: int, form: str, ec: bool) -> str:

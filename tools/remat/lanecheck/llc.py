@@ -6,6 +6,7 @@ import argparse
 import functools
 import re
 import shlex
+from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
@@ -14,14 +15,15 @@ from typing import NamedTuple
 from ..failure import Failure, excuse, run_llc
 from .generate import Case, Generator, families_for, module
 from .isa import CPUS, Cpu
-from .judge import Verdict, judge
-from .mir import split_functions
+from .mir import parse_function, split_functions
 from .realistic import RealisticGenerator
+from .rules import broken_rules
+from .score import score
 
 
 class Pipeline(NamedTuple):
     arguments: list[str]
-    realistic: bool = False  # only llc's lane verifier can judge the output
+    realistic: bool = False  # its functions are richer, and are not scored
 
 
 def checked(*passes: str) -> str:
@@ -35,7 +37,7 @@ BATCH_SIZE = 40
 THREE_STAGES = ["-amdgpu-verify-lanes", "-start-before=register-coalescer", "-stop-after=amdgpu-check-lanes"]
 PIPELINES = {
     "greedy": Pipeline([checked()]),
-    "trim": Pipeline([checked("liveintervals", "rewrite-partial-reg-uses")]),
+    "partial": Pipeline([checked("liveintervals", "rewrite-partial-reg-uses")]),
     "stress": Pipeline([checked(), "-stress-regalloc=5"]),
     "coalesce": Pipeline([checked("register-coalescer")]),
     "sched": Pipeline([checked("machine-scheduler")]),
@@ -43,7 +45,7 @@ PIPELINES = {
                              "machine-scheduler")]),
     "three-stage": Pipeline(THREE_STAGES, True),
     "basic": Pipeline([*THREE_STAGES, "-sgpr-regalloc=basic", "-vgpr-regalloc=basic"], True),
-    # The record is taken first, so it covers the coalescer and the trimming too.
+    # The record is taken first, so it covers the passes before allocation too.
     "new-pm": Pipeline(["-passes=amdgpu-record-lanes,register-coalescer,"
                         "amdgpu-rewrite-partial-reg-uses,greedy<all>,"
                         "virt-reg-rewriter,amdgpu-check-lanes"], True),
@@ -80,7 +82,8 @@ class Result(NamedTuple):
     pipeline: str
     case: Case
     output: str
-    verdict: Verdict
+    findings: dict[str, str]  # the first example of each kind
+    score: Counter[str]
 
 
 class Batch(NamedTuple):
@@ -96,12 +99,12 @@ def code_lines(function: str) -> list[str]:
 
 
 def compare_without_debug_values(command: list[str], results: list[Result]) -> None:
-    clean = {r.case.name: r for r in results if not r.verdict.findings}
+    clean = {r.case.name: r for r in results if not r.findings}
     cases = [replace(r.case, mir=re.sub(r".*DBG_VALUE.*\n", "", r.case.mir)) for r in clean.values()]
     for case, output in compile_cases(command, cases):
         result = clean[case.name]
         if isinstance(output, Failure) or code_lines(output) != code_lines(result.output):
-            result.verdict.findings["debug-differs"] = "debug values change the code"
+            result.findings["debug-differs"] = "debug values change the code"
 
 
 def batch_results(options: argparse.Namespace, batch: Batch) -> list[Result]:
@@ -115,9 +118,6 @@ def batch_results(options: argparse.Namespace, batch: Batch) -> list[Result]:
                for case, output in compile_cases(command, cases)]
     if pipeline == "debug":
         compare_without_debug_values(command, results)
-    if not options.self_test:  # traces are large, and this crosses to another process
-        for result in results:
-            result.verdict.trace = None
     return results
 
 
@@ -127,28 +127,32 @@ def random_results(options: argparse.Namespace) -> Iterator[Result]:
                for name in options.mcpu for pipeline in options.pipeline]
     work = functools.partial(batch_results, options)
     with ProcessPoolExecutor() as pool:
-        for results in map(work, batches) if options.self_test else pool.map(work, batches):
+        for results in pool.map(work, batches):
             yield from results
 
 
 def file_results(options: argparse.Namespace) -> Iterator[Result]:
-    """Hand-written MIR; each `# RUN: llc ...` line gives a CPU and passes to judge it with."""
+    """Hand-written MIR; each `# RUN: llc ...` line gives a CPU and passes to check it with."""
     for path in options.case:
         text = path.read_text()
         runs = re.findall(r"^# RUN: llc (.*-mcpu=(\w+).*?) -o - %s", text, re.M)
         if not runs or any(name not in CPUS for _, name in runs):
             raise OSError(f"{path}: needs `# RUN: llc ... -mcpu=<known CPU> ... -o - %s`")
+        if not all(re.search("amdgpu-(check|verify)-lanes", arguments) for arguments, _ in runs):
+            raise OSError(f"{path}: each RUN line must run the lane verifier")
         for arguments, name in runs:
             output = run_llc(options.llc + shlex.split(arguments), text)
             for function, mir in split_functions(text).items():
                 yield result_of(CPUS[name], "", Case(function, "hand-written", "", mir),
                                 split_functions(output).get(function, "")
-                                if isinstance(output, str) else output)
+                                if isinstance(output, str) else output, not options.fast)
 
 
-def result_of(cpu: Cpu, pipeline: str, case: Case, output: str | Failure,
-              execute: bool = True) -> Result:
+def result_of(cpu: Cpu, pipeline: str, case: Case, output: str | Failure, scored: bool) -> Result:
     if isinstance(output, Failure):
         output = excuse(output, case.has_tiny_budget)
-        return Result(cpu, pipeline, case, output.log, Verdict({output.kind: output.detail}))
-    return Result(cpu, pipeline, case, output, judge(cpu, case.mir, output) if execute else Verdict())
+        return Result(cpu, pipeline, case, output.log, {output.kind: output.detail}, Counter())
+    before, after = parse_function(case.mir), parse_function(output)
+    is_allocated = not re.search(r"%\d", output.partition("body:")[2])
+    return Result(cpu, pipeline, case, output, broken_rules(cpu, before, after),
+                  score(cpu, before, after) if scored and is_allocated else Counter())

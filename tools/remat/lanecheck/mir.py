@@ -3,30 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
+
+from .isa import Cpu, LOAD, SCALE_OFFSET
+
+Place = tuple[str, int]  # a dword: ("sgpr", 4) or ("%stack.0", 1)
 
 
-class CannotJudge(Exception):
-    pass
-
-
-Place = tuple[str, int]  # ("sgpr", 4), ("%7", lane) or ("%stack.0", dword)
-
-
-@dataclass(frozen=True)
-class Reg:
-    places: tuple[Place, ...]
+class Reg(NamedTuple):
+    places: tuple[Place, ...]  # none, unless the allocator can assign it
     is_def: bool
     undef: bool
-    implicit: bool
 
 
-Operand = Reg | int | str
-
-
-@dataclass(frozen=True)
-class MemOp:
+class MemOp(NamedTuple):
     flags: frozenset[str]
     size: int
     value: str
@@ -36,60 +27,33 @@ class MemOp:
 
 @dataclass(eq=False)
 class Inst:
-    line: int
     text: str
     opcode: str
-    operands: list[Operand]
+    registers: list[Reg]
+    immediates: list[int]
+    slot: str
     memop: MemOp | None
     gap: tuple[int, int]  # block, and the id of the last S_NOP before it in that block
 
-    @property
-    def explicit(self) -> list[Operand]:
-        return [op for op in self.operands if not (isinstance(op, Reg) and op.implicit)]
+
+class Load(NamedTuple):
+    inst: Inst
+    buffer: bool
+    width: int
+    form: str
+    ec: bool
+    offset: int  # in bytes
+    scaled: bool
 
 
-@dataclass
-class Function:
-    blocks: dict[int, list[Inst]]
-    widths: dict[str, int]
-
-    def successors(self, block: int) -> list[int]:
-        insts = self.blocks[block]
-        targets = {int(n) for i in insts for n in re.findall(r"%bb\.(\d+)", i.text)}
-        if not insts or insts[-1].opcode not in ("S_BRANCH", "S_ENDPGM"):
-            targets |= {block + 1} & self.blocks.keys()
-        return sorted(targets)
-
-    def paths(self, prefix: tuple[int, ...] = (0,)) -> Iterator[tuple[int, ...]]:
-        successors = self.successors(prefix[-1])
-        if not successors:
-            yield prefix
-        for block in successors:
-            if prefix.count(block) < 2:
-                yield from self.paths((*prefix, block))
+Blocks = dict[int, list[Inst]]
 
 
-def parse_operand(text: str, is_def: bool, widths: dict[str, int]) -> Operand:
+def parse_register(text: str, is_def: bool) -> Reg:
     *flags, name = re.sub(r"\(tied-def \d+\)", "", text).split()
-    if re.fullmatch(r"-?\d+", name):
-        return int(name)
-    places: list[Place]
-    if virtual := re.fullmatch(r"(%\d+)(?:\.(sub\d+(?:_sub\d+)*))?(?::\w+)?", name):
-        lanes = ([int(n) for n in re.findall(r"\d+", virtual[2])] if virtual[2]
-                 else range(widths[virtual[1]]))
-        places = [(virtual[1], lane) for lane in lanes]
-    elif re.fullmatch(r"\$[sva]gpr\d+(_[sva]gpr\d+)*", name):
-        places = [(bank, int(n)) for bank, n in re.findall(r"([sva]gpr)(\d+)", name)]
-    elif re.fullmatch(r"\$(vcc|exec)", name):
-        places = [(name[1:], 0), (name[1:], 1)]
-    elif half := re.fullmatch(r"\$(vcc|exec)_(lo|hi)", name):
-        places = [(half[1], int(half[2] == "hi"))]
-    elif name in ("$m0", "$scc", "$sp_reg"):
-        places = [(name[1:], 0)]
-    else:
-        return name
-    return Reg(tuple(places), is_def or "implicit-def" in flags, "undef" in flags,
-               "implicit" in flags or "implicit-def" in flags)
+    places = ({"$vcc": [("vcc", 0), ("vcc", 1)], "$vcc_lo": [("vcc", 0)], "$vcc_hi": [("vcc", 1)]}.get(name)
+              or [(bank, int(n)) for bank, n in re.findall(r"[$_]([sva]gpr)(\d+)", name.partition(":")[0])])
+    return Reg(tuple(places), is_def or "implicit-def" in flags, "undef" in flags)
 
 
 def parse_memop(text: str) -> MemOp | None:
@@ -103,36 +67,38 @@ def parse_memop(text: str) -> MemOp | None:
                  int(match[5] + match[6]) if match[5] else 0, int(align[1]) if align else size)
 
 
-def parse_function(text: str) -> Function:
-    classes = (re.findall(r"id: (\d+), class: (\w+)", text)
-               + re.findall(r"%(\d+)(?:\.\w+)?:(\w+)", text))
-    widths = {f"%{n}": int(bits[1]) // 32 for n, name in classes
-              if (bits := re.search(r"_(\d+)", name))}
-    blocks: dict[int, list[Inst]] = {}
+def parse_function(text: str) -> Blocks:
+    blocks: Blocks = {}
     block = marker = -1
-    for number, raw in enumerate(text.split("\n")):
+    for raw in text.split("\n"):
         line = raw.split(";")[0].strip().removesuffix(" {")
+        head, _, memory = line.partition(" :: ")
         if label := re.match(r"bb\.(\d+)", line):
             block, marker = int(label[1]), -1
             blocks[block] = []
-        if label or block < 0 or line in ("", "}", "...") or \
-                line.startswith(("successors:", "liveins:", "#")):
-            continue
-        head, _, memory = line.partition(" :: ")
-        parts = re.fullmatch(r"(?:(.*) = )?(?:[a-z-]+ )*([A-Z]\w*) ?(.*)", head)
-        if not parts:
-            raise CannotJudge(f"unreadable: {line}")
-        try:
-            operands = [parse_operand(op, is_def, widths)
-                        for is_def, group in ((True, parts[1]), (False, parts[3])) if group
-                        for op in group.split(", ")]
-        except KeyError:
-            raise CannotJudge(f"register of unknown width: {line}") from None
-        blocks[block].append(
-            Inst(number, line, parts[2], operands, parse_memop(memory), (block, marker)))
-        if parts[2] == "S_NOP" and isinstance(operands[0], int):
-            marker = operands[0]
-    return Function(blocks, widths)
+        elif blocks and (parts := re.fullmatch(r"(?:([^#]*) = )?(?:[a-z-]+ )*([A-Z]\w*) ?(.*)", head)):
+            defs, rest = (group.split(", ") if group else [] for group in (parts[1], parts[3]))
+            registers = [parse_register(op, True) for op in defs]
+            registers += [parse_register(op, False) for op in rest if re.search(r"\$|%\d", op)]
+            immediates = [int(op) for op in rest if re.fullmatch(r"-?\d+", op)]
+            slot = next((op for op in rest if op.startswith("%stack.")), "")
+            blocks[block].append(
+                Inst(line, parts[2], registers, immediates, slot, parse_memop(memory), (block, marker)))
+            if parts[2] == "S_NOP":
+                marker = immediates[0]
+    return blocks
+
+
+def instructions(blocks: Blocks) -> list[Inst]:
+    return [inst for insts in blocks.values() for inst in insts]
+
+
+def as_load(cpu: Cpu, inst: Inst) -> Load | None:
+    if not (match := LOAD.match(inst.opcode)):
+        return None
+    *offset, policy = inst.immediates
+    return Load(inst, bool(match[1]), int(match[2] or 1), match[3], bool(match[4]),
+                sum(offset) * cpu.offset_unit, bool(policy & SCALE_OFFSET))
 
 
 def split_functions(module: str) -> dict[str, str]:

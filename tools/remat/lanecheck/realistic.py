@@ -1,4 +1,4 @@
-"""Functions that are closer to real code, for the pipelines that llc's own lane verifier judges.
+"""Functions that are closer to real code, for the pipelines that are not scored.
 
 They add readers that demand a register class, defs with register sources, tuples with opaque or
 copied lanes, 16-bit reads, EXEC restores and debug values.
