@@ -1,9 +1,11 @@
 """The checks against LLVM main, with a miniature tree and stand-ins for its programs."""
 
+import re
 import shutil
 
 from support import FolderTest, commit, git, write
 
+from remat import parts
 from remat.git import Git
 from remat.lit import TESTS
 from remat.process import PROJECT
@@ -60,3 +62,14 @@ class Reproducers(FolderTest):
         names = faults.reproducers((PROJECT / "docs/stock-faults.md").read_text())
         self.assertIn("spill-partial-sibling.mir", names)
         self.assertEqual([name for name in names if not (PROJECT / TESTS / name).exists()], [])
+
+    def test_each_listed_patch_adds_a_reproducer_of_its_faults(self):
+        tests = {}
+        for row in (PROJECT / "docs/stock-faults.md").read_text().splitlines():
+            if number := re.search(r"\| `(\S+/\d{4})` \|", row):
+                tests.setdefault(f"patches/{number[1]}", set()).update(
+                    f"{TESTS}/{name}" for name in faults.reproducers(row))
+        added = {re.sub(r"(/\d{4})-.*", r"\1", patch.path): patch.added
+                 for patch in parts.patches_of(parts.read(PROJECT))}
+        self.assertIn("patches/hook-fixes/0001", tests)
+        self.assertEqual([patch for patch in tests if not tests[patch] & added.get(patch, set())], [])

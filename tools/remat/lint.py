@@ -48,7 +48,8 @@ def cpp_checks(llvm: build.Build) -> dict[str, Command]:
         checks[f"clang-format {path}"] = [
             f"clang-format-{CLANG_VERSION}", "--dry-run", "--Werror",
             *(f"--lines={first}:{last}" for first, last in ranges), llvm.tree / path]
-        if path.endswith(".cpp"):
+        # Other back ends are not built, so their generated headers are missing.
+        if path.endswith(".cpp") and not re.match("llvm/lib/Target/(?!AMDGPU/)", path):
             checks[f"clang-tidy {path}"] = [
                 f"clang-tidy-{CLANG_VERSION}", "--quiet", "--warnings-as-errors=*", f"--config={TIDY_CONFIG}",
                 "--extra-arg=-Wno-deprecated-declarations",  # libstdc++ 12's own stable_sort

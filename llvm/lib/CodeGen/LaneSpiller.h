@@ -21,8 +21,14 @@
 /// lane is dead in the original. Within that rule, an access covers lanes that
 /// it does not need if that saves instructions.
 ///
-/// InlineSpiller calls planReloads once, and then rewrite for each instruction
-/// that it does not remove.
+/// If the register has no subranges, or the target cannot access a part of a
+/// slot, each access is of all lanes, and the rule is the same.
+///
+/// For each register that it spills, InlineSpiller
+///  1. asks canSpill for each def, and gives it a slot of its own if one fails;
+///  2. calls planReloads;
+///  3. calls rewrite for each instruction that it does not remove. For a copy
+///     from a sibling, it may call planSpillsOfSource and spillSource instead.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -43,78 +49,74 @@ class LaneSpiller {
   LiveRangeEdit::Delegate *TheDelegate;
   RematSlicer Slicer;
   const LiveInterval &OrigLI;
+  /// Whether an access may be of less than the whole slot.
+  bool HasSlices;
   int Slot = 0;
 
-  /// The lanes that something loads. No others need to be stored.
+  /// The lanes that something reloads. No others need to be spilled.
   LaneBitmask Loaded = LaneBitmask::getAll();
 
   /// What an instruction gets by rematerialization instead of from the slot.
-  DenseMap<const MachineInstr *, SmallVector<RematSource, 4>> Recomputed;
+  DenseMap<const MachineInstr *, SmallVector<RematSource, 4>> Remats;
 
   LaneBitmask getLiveLanes(Register Reg, SlotIndex Idx) const;
   Register getSiblingDest(const MachineInstr &MI, Register Reg) const;
-  LaneBitmask getLanesToLoad(const MachineInstr &MI, Register Reg) const;
+  LaneBitmask getLanesToReload(const MachineInstr &MI, Register Reg) const;
   LaneBitmask getAccessedLanes(const MachineInstr &MI, Register Reg) const;
-  LaneBitmask getLanesToStore(const MachineInstr &MI, Register Reg) const;
-  RematPieces planLoads(const MachineInstr &MI, Register Reg, LaneBitmask Lanes,
-                        ArrayRef<RematSource> Remats = {}) const;
-  RematPieces planStores(const MachineInstr &MI, Register Reg) const;
+  LaneBitmask getLanesFromSlot(const MachineInstr &MI, Register Reg) const;
+  LaneBitmask getLanesToSpill(const MachineInstr &MI, Register Reg) const;
+  RematPieces planReload(const MachineInstr &MI, Register Reg,
+                         LaneBitmask Lanes,
+                         ArrayRef<RematSource> Others = {}) const;
+  RematPieces planAccess(Register Reg, LaneBitmask Lanes,
+                         LaneBitmask Allowed) const;
+  RematPieces planSpills(const MachineInstr &MI, Register Reg) const;
   void chooseRemats(const MachineInstr &MI, Register Reg,
                     ArrayRef<Register> Regs);
-  void noteUnstored(const MachineInstr &MI, Register Reg,
-                    ArrayRef<RematPiece> Stores);
+  void noteUnspilled(const MachineInstr &MI, Register Reg,
+                     ArrayRef<RematPiece> Spills);
 
 public:
   /// The instructions that stand for one that named a spilled register.
   struct Result {
-    unsigned NumLoads = 0;
-    SmallVector<MachineInstr *, 4> Stores;
+    unsigned NumReloads = 0;
+    SmallVector<MachineInstr *, 4> Spills;
     /// Whether the instruction is left without a def that is live.
     bool IsDead = false;
   };
 
-  /// Return true if the slot of \p Original is addressed by lane.
-  static bool isAddressedByLane(Register Original, const LiveIntervals &LIS,
-                                const MachineFunction &MF);
-
-  /// If \p MI copies lanes of \p Reg to or from the same lanes of another
-  /// virtual register, return that. It may be a bundle of split copies.
-  static Register getCopyPartner(const MachineInstr &MI, Register Reg);
-
-  /// Plan to store \p Lanes of a register of class \p RC, and no more than
-  /// \p Allowed. Return none if that is impossible.
-  static RematPieces planStores(const TargetInstrInfo &TII,
-                                const TargetRegisterClass *RC,
-                                LaneBitmask Lanes, LaneBitmask Allowed);
-
-  /// Insert and index stores to \p Slot from \p Reg, which stands for the part
-  /// \p SubReg of the wide register. Leave out those of other parts.
+  /// Insert and index \p Spills to \p Slot from \p Reg, which stands for the
+  /// part \p SubReg of the wide register. Leave out those of other parts.
   static SmallVector<MachineInstr *, 4>
-  emitStores(ArrayRef<RematPiece> Stores, Register Reg, unsigned SubReg,
+  emitSpills(ArrayRef<RematPiece> Spills, Register Reg, unsigned SubReg,
              int Slot, MachineBasicBlock &MBB, MachineBasicBlock::iterator I,
              LiveIntervals &LIS);
 
   LaneSpiller(Register Original, LiveIntervals &LIS, VirtRegMap &VRM,
               LiveRangeEdit::Delegate *Delegate);
 
+  /// If \p MI copies lanes of \p Reg to or from the same lanes of another
+  /// register, return that. Given slices, it may be a bundle of split copies.
+  Register getCopyPartner(const MachineInstr &MI, Register Reg) const;
+
   /// Return true if what \p MI writes to \p Reg can go to the shared slot.
-  bool canStore(const MachineInstr &MI, Register Reg) const;
+  bool canSpill(const MachineInstr &MI, Register Reg) const;
 
-  /// Return true if each subrange of \p Reg can be stored without the others.
-  bool canStoreEachLane(Register Reg) const;
+  /// Return true if that stays so, whichever subranges of \p Reg are left.
+  bool canSpillEachLane(Register Reg) const;
 
-  /// Decide what the readers of \p Regs load from \p StackSlot.
+  /// Decide what the readers of \p Regs reload from \p StackSlot.
   void planReloads(ArrayRef<Register> Regs, int StackSlot);
 
-  /// Return the lanes that the reader \p MI of \p Reg is sure to find stored.
-  LaneBitmask getStoredLanes(const MachineInstr &MI, Register Reg) const;
+  /// Return the lanes that the reader \p MI of \p Reg is sure to find spilled.
+  LaneBitmask getSpilledLanes(const MachineInstr &MI, Register Reg) const;
 
-  /// \p Copy writes a spilled register from a sibling. Plan to store from that
+  /// \p Copy writes a spilled register from a sibling. Plan to spill that
   /// sibling instead, just after \p Idx. Return none if that would cost more.
-  RematPieces planStoresOfSource(const MachineInstr &Copy, SlotIndex Idx) const;
+  RematPieces planSpillsOfSource(const MachineInstr &Copy, SlotIndex Idx) const;
 
-  /// Emit those stores before \p I, and flag \p Copy as dead.
-  SmallVector<MachineInstr *, 4> storeSource(ArrayRef<RematPiece> Stores,
+  /// Emit those spills before \p I, and flag \p Copy as dead.
+  SmallVector<MachineInstr *, 4> spillSource(ArrayRef<RematPiece> Spills,
                                              MachineInstr &Copy,
                                              MachineBasicBlock::iterator I);
 

@@ -13,6 +13,41 @@
 
 using namespace llvm;
 
+bool llvm::isRematSource(const MachineInstr &MI) {
+  return !MI.isBundled() &&
+         MI.getMF()->getSubtarget().getInstrInfo()->isReMaterializable(MI) &&
+         hasSingleElement(MI.all_defs()) &&
+         // A clone would name its new register there too, even if undef.
+         none_of(MI.all_uses(), [&](const MachineOperand &MO) {
+           return MO.getReg() == MI.getOperand(0).getReg();
+         });
+}
+
+bool llvm::mayReadLaterRound(const MachineInstr &MI,
+                             const MachineBasicBlock &MBB) {
+  const MachineRegisterInfo &MRI = MI.getMF()->getRegInfo();
+  auto IsShared = [&](const MachineOperand &MO) {
+    return MO.getReg().isVirtual() &&
+           !MRI.getTargetRegisterInfo()->isDivergentRegClass(
+               MRI.getRegClass(MO.getReg()));
+  };
+  return MI.getParent() != &MBB && !IsShared(MI.getOperand(0)) &&
+         any_of(MI.all_uses(), IsShared);
+}
+
+LaneBitmask llvm::getLanesRead(ArrayRef<MachineOperand *> Reads) {
+  LaneBitmask Lanes;
+  for (const MachineOperand *MO : Reads) {
+    const MachineRegisterInfo &MRI = MO->getParent()->getMF()->getRegInfo();
+    // A bundle header names the whole register for any part that it contains.
+    if (!MO->isUndef() && (MO->getSubReg() || !MO->getParent()->isBundle()))
+      Lanes |=
+          MRI.getTargetRegisterInfo()->getSubRegIndexLaneMask(MO->getSubReg()) &
+          MRI.getMaxLaneMaskForVReg(MO->getReg());
+  }
+  return Lanes;
+}
+
 std::optional<unsigned> llvm::getRelativeSubReg(const TargetRegisterInfo &TRI,
                                                 unsigned Outer,
                                                 unsigned Inner) {
@@ -28,8 +63,9 @@ std::optional<unsigned> llvm::getRelativeSubReg(const TargetRegisterInfo &TRI,
 
 RematPlanner::RematPlanner(const TargetInstrInfo &TII,
                            const TargetRegisterClass *RC,
-                           ArrayRef<const MachineOperand *> Operands)
-    : TII(TII), TRI(TII.getRegisterInfo()), WideRC(RC), Operands(Operands) {}
+                           const LiveIntervals *LIS, bool MaySplit)
+    : TII(TII), TRI(TII.getRegisterInfo()), WideRC(RC), LIS(LIS),
+      MaySplit(MaySplit) {}
 
 LaneBitmask RematPlanner::getLanes(ArrayRef<RematPiece> Pieces) const {
   LaneBitmask Lanes;
@@ -46,7 +82,7 @@ unsigned RematPlanner::getCost(ArrayRef<RematPiece> Pieces) {
 }
 
 /// A subregister read needs subranges, and lanes that are defined.
-bool RematPlanner::canNarrowSources(const MachineInstr &MI) const {
+bool RematPlanner::canNarrowInputs(const MachineInstr &MI) const {
   return LIS && all_of(MI.all_uses(), [&](const MachineOperand &MO) {
            if (!MO.getReg().isVirtual())
              return true;
@@ -60,132 +96,119 @@ bool RematPlanner::canNarrowSources(const MachineInstr &MI) const {
          });
 }
 
-/// Return true if the operands that need lanes of \p Piece can get them.
-bool RematPlanner::suitsOperands(const RematPiece &Piece) const {
-  // A slot has no class of its own, so it should not restrict the register.
-  bool FitsInPlace = Piece.Source.Slot
-                         ? TRI.getMatchingSuperRegClass(WideRC, Piece.Def.RC,
-                                                        Piece.SubReg) == WideRC
-                         : TRI.isSubRegValidForRegClass(WideRC, Piece.SubReg);
-  if (Operands.empty())
-    return FitsInPlace;
-
-  LaneBitmask Lanes = getLanes(Piece.SubReg);
-  return all_of(Operands, [&](const MachineOperand *MO) {
-    LaneBitmask Named = getLanes(MO->getSubReg());
-    LaneBitmask Needed = Named & Piece.Source.Lanes;
-    if ((Needed & Lanes).none() || Named == Lanes)
-      return true;
-    // The operand's other lanes are undefined, or come from other slices.
-    if ((Named & ~Lanes).any())
-      return FitsInPlace && (Piece.Source.Slot || (Needed & ~Lanes).none());
-    unsigned Inner =
-        TRI.reverseComposeSubRegIndices(Piece.SubReg, MO->getSubReg());
-    return Inner && TRI.getSubClassWithSubReg(Piece.Def.RC, Inner);
-  });
+RematPiece RematPlanner::getPiece(const RematSource &Source,
+                                  const MachineOperand *MO) const {
+  LaneBitmask Lanes = Source.Lanes & getLanes(Source.SubReg);
+  RematUse Use{TRI.reverseComposeSubRegIndexLaneMask(Source.SubReg, Lanes), MO};
+  SliceDef Def = TII.getSliceDef(*Source.MI, Use);
+  unsigned SubReg = TRI.composeSubRegIndices(Source.SubReg, Def.SubReg);
+  if ((Def.SubReg && !SubReg) ||
+      (Def.NarrowsInputs && !canNarrowInputs(*Source.MI)))
+    return {Source, Source.SubReg, TII.getSliceDef(*Source.MI, {})};
+  return {Source, SubReg, Def, Use};
 }
 
-/// Return the slice of \p Source for \p SubReg, if there is one that is of use.
-std::optional<RematPiece> RematPlanner::getPiece(const RematSource &Source,
-                                                 unsigned SubReg) const {
-  std::optional<unsigned> Part =
-      Source.Slot ? SubReg : getRelativeSubReg(TRI, Source.SubReg, SubReg);
-  if (!Part || (getLanes(SubReg) & ~Source.Allowed).any())
-    return std::nullopt;
-  std::optional<SliceDef> Def = Source.Slot
-                                    ? TII.getSpillSlice(WideRC, *Part)
-                                    : TII.getSliceDef(*Source.MI, *Part);
-  if (!Def || (Def->NarrowsSources && !canNarrowSources(*Source.MI)))
-    return std::nullopt;
-  RematPiece Piece{Source, SubReg, *Part, *Def};
-  if (*Part && !suitsOperands(Piece))
-    return std::nullopt;
-  return Piece;
-}
-
-/// Return the cheapest of \p Pieces that cover \p Needed and do not overlap, or
-/// with \p OnlyOne the cheapest single one.
-static RematPieces chooseCheapest(SmallVectorImpl<RematPiece> &Pieces,
-                                  LaneBitmask Needed, bool OnlyOne,
-                                  const TargetRegisterInfo &TRI) {
-  auto GetLanes = [&](const RematPiece &Piece) {
-    return TRI.getSubRegIndexLaneMask(Piece.SubReg);
+/// Ask for one slice, and for one for each run of lanes.
+RematPieces RematPlanner::coverDef(const RematSource &Source,
+                                   Operands Ops) const {
+  auto Ask = [&](LaneBitmask Lanes) {
+    const MachineOperand *Widest = nullptr;
+    for (const MachineOperand *MO : Ops)
+      if (LaneBitmask Named = getLanes(MO->getSubReg());
+          (Named & Lanes).any() &&
+          (!Widest ||
+           Named.getNumLanes() > getLanes(Widest->getSubReg()).getNumLanes()))
+        Widest = MO;
+    return getPiece({Source.MI, Source.SubReg, Lanes}, Widest);
   };
+  RematPiece One = Ask(Source.Lanes);
+  if (!MaySplit)
+    return {One};
+
+  RematPieces Pieces;
+  for (LaneBitmask::Type Rest = Source.Lanes.getAsInteger(); Rest;) {
+    // Adding the lowest bit carries through the lowest run.
+    LaneBitmask Run(Rest & ~(Rest + (Rest & -Rest)));
+    Rest &= ~Run.getAsInteger();
+    RematPiece Piece = Ask(Run);
+    while (!Pieces.empty()) {
+      RematPiece Both = Ask(Pieces.back().Source.Lanes | Piece.Source.Lanes);
+      if (Both.Def.Cost > Pieces.back().Def.Cost + Piece.Def.Cost)
+        break;
+      Pieces.pop_back();
+      Piece = Both;
+    }
+    Pieces.push_back(Piece);
+  }
+
+  // Several defs have to be in registers at once, and with their inputs. That
+  // is harder to allocate than one def, unless they are much smaller.
+  if (getCost(Pieces) < One.Def.Cost &&
+      2 * getLanes(Pieces).getNumLanes() <= getLanes(One).getNumLanes())
+    return Pieces;
+  return {One};
+}
+
+/// Return the cheapest accesses that cover \p Source and do not overlap.
+RematPieces RematPlanner::coverSlot(const RematSource &Source) const {
+  LaneBitmask All = getLanes(Source.SubReg), Needed = Source.Lanes & All;
+  SmallVector<RematPiece, 16> Pieces;
+  auto Offer = [&](unsigned SubReg) {
+    if ((getLanes(SubReg) & ~Source.Allowed).any())
+      return;
+    // A slot has no class of its own, so it should not restrict the register.
+    std::optional<SliceDef> Def = TII.getSpillSlice(WideRC, SubReg);
+    if (Def && (!SubReg || TRI.getMatchingSuperRegClass(WideRC, Def->RC,
+                                                        SubReg) == WideRC))
+      Pieces.push_back({Source, SubReg, *Def});
+  };
+  Offer(Source.SubReg);
+  if (Needed != All)
+    for (unsigned SubReg : seq(1U, TRI.getNumSubRegIndices()))
+      if (LaneBitmask Lanes = TRI.getSubRegIndexLaneMask(SubReg);
+          (Lanes & Needed).any() && (Lanes & ~All).none() && Lanes != All)
+        Offer(SubReg);
+
   auto GetLanesBelow = [&](const RematPiece &Piece) {
     return LaneBitmask(maskTrailingOnes<LaneBitmask::Type>(
-        countr_zero(GetLanes(Piece).getAsInteger())));
+        countr_zero(getLanes(Piece).getAsInteger())));
   };
   stable_sort(Pieces, [&](const RematPiece &A, const RematPiece &B) {
     return GetLanesBelow(A) < GetLanesBelow(B);
   });
 
-  // A chain is a piece, and the best way to cover the needed lanes below it.
-  struct Chain {
-    const RematPiece *Last = nullptr;
-    const Chain *Rest = nullptr;
-    LaneBitmask Lanes;
-    unsigned Cost = 0, Length = 0, NumMisaligned = 0;
-  };
-  SmallVector<Chain, 16> Chains(1);
-  Chains.reserve(Pieces.size() + 1);
+  // Each chain ends with another piece, after the best way to cover the needed
+  // lanes below that.
+  SmallVector<RematPieces, 16> Chains(1);
   auto FindBest = [&](LaneBitmask Within) {
-    const Chain *Best = nullptr;
-    for (const Chain &C : Chains)
-      if ((C.Lanes & ~Within).none() && (Needed & Within & ~C.Lanes).none() &&
-          (!Best ||
-           std::tie(C.Cost, C.Length, C.NumMisaligned) <
-               std::tie(Best->Cost, Best->Length, Best->NumMisaligned)))
+    const RematPieces *Best = nullptr;
+    for (const RematPieces &C : Chains)
+      if (LaneBitmask Lanes = getLanes(C);
+          (Lanes & ~Within).none() && (Needed & Within & ~Lanes).none() &&
+          (!Best || std::pair(getCost(C), C.size()) <
+                        std::pair(getCost(*Best), Best->size())))
         Best = &C;
     return Best;
   };
   for (const RematPiece &Piece : Pieces) {
-    const Chain *Rest = FindBest(GetLanesBelow(Piece));
-    if (!Rest || (OnlyOne && Rest->Last))
-      continue;
-    bool IsMisaligned =
-        Piece.Part && TRI.getSubRegIdxOffset(Piece.Part) %
-                          PowerOf2Ceil(TRI.getSubRegIdxSize(Piece.Part));
-    Chains.push_back({&Piece, Rest, Rest->Lanes | GetLanes(Piece),
-                      Rest->Cost + Piece.Def.Cost, Rest->Length + 1,
-                      Rest->NumMisaligned + IsMisaligned});
+    if (const RematPieces *Rest = FindBest(GetLanesBelow(Piece))) {
+      Chains.push_back(*Rest);
+      Chains.back().push_back(Piece);
+    }
   }
-
-  RematPieces Result;
-  for (const Chain *C = FindBest(LaneBitmask::getAll()); C && C->Last;
-       C = C->Rest)
-    Result.push_back(*C->Last);
-  return Result;
+  const RematPieces *Best = FindBest(LaneBitmask::getAll());
+  return Best ? *Best : RematPieces();
 }
 
-RematPieces RematPlanner::cover(ArrayRef<RematSource> Sources) const {
+RematPieces RematPlanner::cover(ArrayRef<RematSource> Sources,
+                                Operands Ops) const {
   RematPieces Result;
   for (const RematSource &Source : Sources) {
-    SmallVector<RematPiece, 16> Pieces;
-    if (std::optional<RematPiece> Whole = getPiece(Source, Source.SubReg))
-      Pieces.push_back(*Whole);
-
-    LaneBitmask All = getLanes(Source.SubReg), Needed = Source.Lanes & All;
-    if (Needed != All) {
-      for (unsigned SubReg : seq(1U, TRI.getNumSubRegIndices())) {
-        LaneBitmask Lanes = TRI.getSubRegIndexLaneMask(SubReg);
-        if ((Lanes & Needed).any() && (Lanes & ~All).none() && Lanes != All)
-          if (std::optional<RematPiece> Piece = getPiece(Source, SubReg))
-            Pieces.push_back(*Piece);
-      }
-    }
-    RematPieces Best = chooseCheapest(Pieces, Needed, !MaySplit, TRI);
-
-    // Several defs have to be in registers at once, and with their sources.
-    // That is harder to allocate than one def, unless they are much smaller.
-    if (Best.size() > 1 && !Source.Slot) {
-      RematPieces One = chooseCheapest(Pieces, Needed, /*OnlyOne=*/true, TRI);
-      if (!One.empty() &&
-          2 * getLanes(Best).getNumLanes() > getLanes(One).getNumLanes())
-        Best = One;
-    }
-    if (Best.empty())
+    RematPieces Pieces =
+        Source.Slot ? coverSlot(Source) : coverDef(Source, Ops);
+    if (Pieces.empty() || (getLanes(Pieces) & ~Source.Allowed).any())
       return {};
-    append_range(Result, Best);
+    append_range(Result, Pieces);
   }
 
   // A piece may also write lanes that a later def had replaced, so wide ones go
@@ -231,8 +254,8 @@ RematPlanner::placeTogether(ArrayRef<RematPiece> Pieces) const {
   return Dest;
 }
 
-void RematPlanner::chooseClass(RematDest &Dest,
-                               ArrayRef<RematPiece> Saves) const {
+void RematPlanner::chooseClass(RematDest &Dest, Operands Ops,
+                               ArrayRef<RematPiece> Spills) const {
   // A slice need not be a valid subregister of the wide class, as it may be
   // misaligned there. It is then the widest piece, and has a class of its own.
   if (!Dest.SubReg)
@@ -245,7 +268,7 @@ void RematPlanner::chooseClass(RematDest &Dest,
   // Each operand must end up with a register that it could have had before. The
   // static constraint is not enough: implicit operands and inline assembly rely
   // on the class alone.
-  for (const MachineOperand *MO : Operands) {
+  for (const MachineOperand *MO : Ops) {
     unsigned SubReg = MO->getSubReg();
     if (!SubReg || (getLanes(SubReg) & getLanes(Dest.SubReg)).none())
       continue;
@@ -254,20 +277,20 @@ void RematPlanner::chooseClass(RematDest &Dest,
         Dest, SubReg,
         MO->getParent()->getRegClassConstraint(MO->getOperandNo(), &TII, &TRI));
   }
-  for (const RematPiece &Piece : concat<const RematPiece>(Dest.Pieces, Saves))
+  for (const RematPiece &Piece : concat<const RematPiece>(Dest.Pieces, Spills))
     if ((getLanes(Piece.SubReg) & getLanes(Dest.SubReg)).any())
       constrain(Dest, Piece.SubReg, Piece.Def.RC);
   Dest.RC = TRI.getAllocatableClass(Dest.RC);
 }
 
 SmallVector<RematDest, 2>
-RematPlanner::placeApart(ArrayRef<RematPiece> Pieces,
-                         ArrayRef<RematPiece> Saves) const {
+RematPlanner::placeApart(ArrayRef<RematPiece> Pieces, Operands Ops,
+                         ArrayRef<RematPiece> Spills) const {
   // Give a register to each piece or operand that no other one contains.
   SmallVector<unsigned, 8> Parts;
-  for (const RematPiece &Piece : concat<const RematPiece>(Pieces, Saves))
+  for (const RematPiece &Piece : concat<const RematPiece>(Pieces, Spills))
     Parts.push_back(Piece.SubReg);
-  for (const MachineOperand *MO : Operands)
+  for (const MachineOperand *MO : Ops)
     Parts.push_back(MO->getSubReg());
   stable_sort(Parts, [&](unsigned A, unsigned B) {
     return getLanes(A).getNumLanes() > getLanes(B).getNumLanes();
@@ -286,7 +309,7 @@ RematPlanner::placeApart(ArrayRef<RematPiece> Pieces,
     for (const RematPiece &Piece : Pieces)
       if ((getLanes(Piece.SubReg) & getLanes(SubReg)).any())
         Dest.Pieces.push_back(Piece);
-    chooseClass(Dest, Saves);
+    chooseClass(Dest, Ops, Spills);
     if (!Dest.RC)
       return {};
   }
@@ -295,25 +318,53 @@ RematPlanner::placeApart(ArrayRef<RematPiece> Pieces,
 
 std::optional<RematDest>
 RematPlanner::planInPlace(ArrayRef<RematSource> Sources) const {
-  RematPlanner InPlace = *this;
-  InPlace.Operands = {};
-  RematPieces Pieces = InPlace.cover(Sources);
+  RematPieces Pieces = cover(Sources);
   if (Pieces.empty())
     return std::nullopt;
   return placeTogether(Pieces);
 }
 
-SmallVector<RematDest, 2>
-RematPlanner::planApart(ArrayRef<RematSource> Sources) const {
-  if (Sources.empty())
-    return {};
-  SmallVector<RematDest, 2> Dests = placeApart(cover(Sources));
-  if (!Dests.empty() &&
-      none_of(Dests, [](const RematDest &D) { return D.Pieces.empty(); }))
-    return Dests;
+SmallVector<RematDest, 2> RematPlanner::planApart(ArrayRef<RematSource> Sources,
+                                                  Operands Ops) const {
+  // A slice for the widest operand may not suit another. One that keeps its
+  // place in the wide register suits them all.
+  for (Operands For : {Ops, Operands()}) {
+    SmallVector<RematDest, 2> Dests = placeApart(cover(Sources, For), Ops);
+    if (!Dests.empty() &&
+        none_of(Dests, [](const RematDest &D) { return D.Pieces.empty(); }))
+      return Dests;
+  }
   if (std::optional<RematDest> Wide = planInPlace(Sources))
     return {*Wide};
   return {};
+}
+
+std::optional<RematDest> llvm::planForCopy(const MachineInstr &Def,
+                                           const MachineInstr &Copy,
+                                           const LiveIntervals &LIS) {
+  if (Copy.getNumOperands() != 2 || !isRematSource(Def) ||
+      mayReadLaterRound(Def, *Copy.getParent()))
+    return std::nullopt;
+  const MachineRegisterInfo &MRI = Copy.getMF()->getRegInfo();
+  const TargetInstrInfo &TII = *Copy.getMF()->getSubtarget().getInstrInfo();
+  const MachineOperand &Dst = Copy.getOperand(0), &Src = Copy.getOperand(1);
+  RematSource Source{
+      &Def, Def.getOperand(0).getSubReg(),
+      TII.getRegisterInfo().getSubRegIndexLaneMask(Src.getSubReg())};
+  RematPiece Piece = RematPlanner(TII, MRI.getRegClass(Src.getReg()), &LIS)
+                         .getPiece(Source, &Dst);
+
+  // The destination keeps its live range, which starts at the register slot.
+  if (!Piece.Def.SubReg || Piece.SubReg != Src.getSubReg() ||
+      Piece.Def.IsEarlyClobber)
+    return std::nullopt;
+  Piece.SubReg = Dst.getSubReg();
+  if (Dst.getReg().isVirtual())
+    return RematPlanner(TII, MRI.getRegClass(Dst.getReg()))
+        .placeTogether(Piece);
+  if (Piece.Def.RC->contains(Dst.getReg()))
+    return RematDest{0, Piece.Def.RC, {Piece}};
+  return std::nullopt;
 }
 
 bool llvm::needsSameLanes(const MachineOperand *MO) {

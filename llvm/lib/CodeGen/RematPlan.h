@@ -11,7 +11,8 @@
 /// work on, without changing anything. RematSlicer carries the plans out.
 ///
 /// The wide register is the one that the instruction names now. Lane masks and
-/// subregister indices are relative to it, except for RematPiece::Part.
+/// subregister indices are relative to it, except those that the target gets
+/// and gives, in RematPiece::Use and RematPiece::Def.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -24,7 +25,8 @@
 namespace llvm {
 
 class LiveIntervals;
-class MachineOperand;
+class MachineBasicBlock;
+class MachineInstr;
 class TargetInstrInfo;
 
 /// Where some lanes of a register can come from: an instruction to repeat, or a
@@ -46,9 +48,9 @@ struct RematPiece {
   RematSource Source;
   /// The part of the wide register that it covers. 0 is all of it.
   unsigned SubReg;
-  /// The same, as the target names it: within the result or the slot.
-  unsigned Part;
   SliceDef Def;
+  /// What the target was asked.
+  RematUse Use = {};
 };
 
 using RematPieces = SmallVector<RematPiece, 1>;
@@ -71,33 +73,37 @@ class RematPlanner {
   const TargetInstrInfo &TII;
   const TargetRegisterInfo &TRI;
   const TargetRegisterClass *WideRC;
-  ArrayRef<const MachineOperand *> Operands;
+  const LiveIntervals *LIS;
+  bool MaySplit;
+
+  using Operands = ArrayRef<const MachineOperand *>;
 
   LaneBitmask getLanes(unsigned SubReg) const {
     return TRI.getSubRegIndexLaneMask(SubReg) & WideRC->getLaneMask();
   }
-  bool canNarrowSources(const MachineInstr &MI) const;
-  bool suitsOperands(const RematPiece &Piece) const;
-  std::optional<RematPiece> getPiece(const RematSource &Source,
-                                     unsigned SubReg) const;
+  bool canNarrowInputs(const MachineInstr &MI) const;
+  RematPieces coverDef(const RematSource &Source, Operands Ops) const;
+  RematPieces coverSlot(const RematSource &Source) const;
   void constrain(RematDest &Dest, unsigned SubReg,
                  const TargetRegisterClass *RC) const;
-  void chooseClass(RematDest &Dest, ArrayRef<RematPiece> Saves) const;
+  void chooseClass(RematDest &Dest, Operands Ops,
+                   ArrayRef<RematPiece> Spills) const;
 
 public:
-  /// If set, a slice may read fewer lanes of a register than the original.
-  const LiveIntervals *LIS = nullptr;
-  /// Whether it may take several slices to repeat one instruction.
-  bool MaySplit = true;
-
-  /// Plan for a wide register of class \p RC. The slices are for \p Operands,
-  /// which can get new registers. With none, they work on the wide register.
+  /// Plan for a wide register of class \p RC. Given \p LIS, a slice may read
+  /// fewer lanes of an input than the original. With \p MaySplit, it may take
+  /// several slices to repeat one instruction.
   RematPlanner(const TargetInstrInfo &TII, const TargetRegisterClass *RC,
-               ArrayRef<const MachineOperand *> Operands = {});
+               const LiveIntervals *LIS = nullptr, bool MaySplit = true);
+
+  /// Ask the target for the one slice that gives \p MO all of \p Source.
+  RematPiece getPiece(const RematSource &Source,
+                      const MachineOperand *MO) const;
 
   /// Return the cheapest slices that cover all of \p Sources, in the order in
-  /// which to emit them. Return none on failure.
-  RematPieces cover(ArrayRef<RematSource> Sources) const;
+  /// which to emit them, or none. They are for \p Ops, which can get new
+  /// registers. Without those, they work on the wide register.
+  RematPieces cover(ArrayRef<RematSource> Sources, Operands Ops = {}) const;
 
   LaneBitmask getLanes(ArrayRef<RematPiece> Pieces) const;
   static unsigned getCost(ArrayRef<RematPiece> Pieces);
@@ -105,17 +111,36 @@ public:
   /// Put \p Pieces into one register of the wide class, or of a subclass.
   std::optional<RematDest> placeTogether(ArrayRef<RematPiece> Pieces) const;
 
-  /// Put \p Pieces into new registers that are as small as possible. Each
-  /// operand and each of \p Saves lies within one. Return none on failure.
+  /// Put \p Pieces into new registers that are as small as possible. Each of
+  /// \p Ops and of \p Spills lies within one. Return none on failure.
   SmallVector<RematDest, 2> placeApart(ArrayRef<RematPiece> Pieces,
-                                       ArrayRef<RematPiece> Saves = {}) const;
+                                       Operands Ops,
+                                       ArrayRef<RematPiece> Spills = {}) const;
 
   /// Plan to compute \p Sources into the lanes of one wide register.
   std::optional<RematDest> planInPlace(ArrayRef<RematSource> Sources) const;
 
-  /// Plan to compute them into small registers, or else into a wide one.
-  SmallVector<RematDest, 2> planApart(ArrayRef<RematSource> Sources) const;
+  /// Plan to compute them for \p Ops, into small registers or else a wide one.
+  SmallVector<RematDest, 2> planApart(ArrayRef<RematSource> Sources,
+                                      Operands Ops) const;
 };
+
+/// Return true if \p MI can be repeated or replaced as the def of operand 0.
+bool isRematSource(const MachineInstr &MI);
+
+/// Threads may leave a cycle in different rounds. Each keeps the result of its
+/// own last round, but an input that all of them share moves on. Return true if
+/// that may keep \p MI from being repeated in \p MBB.
+bool mayReadLaterRound(const MachineInstr &MI, const MachineBasicBlock &MBB);
+
+/// Return the lanes of their register that \p Reads read.
+LaneBitmask getLanesRead(ArrayRef<MachineOperand *> Reads);
+
+/// If \p Copy reads exactly a slice of the result of \p Def, plan to write that
+/// to its destination. The inputs of \p Def must be available there.
+std::optional<RematDest> planForCopy(const MachineInstr &Def,
+                                     const MachineInstr &Copy,
+                                     const LiveIntervals &LIS);
 
 /// Return the index that names \p Inner within \p Outer, both being indices of
 /// one register. Return std::nullopt if \p Outer does not contain \p Inner.

@@ -61,28 +61,6 @@ public:
 
 } // end anonymous namespace
 
-bool llvm::isRematSource(const MachineInstr &MI) {
-  return !MI.isBundled() &&
-         MI.getMF()->getSubtarget().getInstrInfo()->isReMaterializable(MI) &&
-         hasSingleElement(MI.all_defs()) &&
-         // A clone would name its new register there too, even if undef.
-         none_of(MI.all_uses(), [&](const MachineOperand &MO) {
-           return MO.getReg() == MI.getOperand(0).getReg();
-         });
-}
-
-bool llvm::mayReadLaterRound(const MachineInstr &MI,
-                             const MachineBasicBlock &MBB) {
-  const MachineRegisterInfo &MRI = MI.getMF()->getRegInfo();
-  auto IsShared = [&](const MachineOperand &MO) {
-    return MO.getReg().isVirtual() &&
-           !MRI.getTargetRegisterInfo()->isDivergentRegClass(
-               MRI.getRegClass(MO.getReg()));
-  };
-  return MI.getParent() != &MBB && !IsShared(MI.getOperand(0)) &&
-         any_of(MI.all_uses(), IsShared);
-}
-
 bool SourceFinder::find(Register Reg, LaneBitmask Lanes, SlotIndex Idx,
                         unsigned Depth) {
   // The interval of the original register leads straight to the defs, past all

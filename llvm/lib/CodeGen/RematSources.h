@@ -35,14 +35,6 @@ struct RematObstacle {
   const MachineInstr *Def = nullptr;
 };
 
-/// Return true if \p MI can be repeated or replaced as the def of operand 0.
-bool isRematSource(const MachineInstr &MI);
-
-/// Threads may leave a cycle in different rounds. Each keeps the result of its
-/// own last round, but an input that all of them share moves on. Return true if
-/// that may keep \p MI from being repeated in \p MBB.
-bool mayReadLaterRound(const MachineInstr &MI, const MachineBasicBlock &MBB);
-
 /// Return the instructions that, repeated just before \p UseIdx, give the value
 /// that \p Lanes of \p Reg have there. Return none unless that works for every
 /// lane, and then set \p Obstacle.

@@ -89,7 +89,7 @@ def scaling(llc: Sequence[str]) -> None:
     off, on = time_passes([*llc, *SWITCHES_OFF]), time_passes(llc)
     for label, reports, name in (("greedy, off", off, "Greedy Register Allocator"),
                                  ("greedy, on", on, "Greedy Register Allocator"),
-                                 ("sinking loads", on, "AMDGPU Sink Invariant Loads")):
+                                 ("scalars", on, "AMDGPU Recompute Scalars")):
         before, after = (best_seconds(logs, name) for logs in reports)
         if not before:
             raise Error(f"llc -time-passes shows no time for {name}")

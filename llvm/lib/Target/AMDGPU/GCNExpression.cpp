@@ -164,36 +164,11 @@ unsigned GCNExpression::getCommonSubReg(Register Reg) const {
   return hasSingleElement(SubRegs) ? SubRegs.front() : 0;
 }
 
-/// If the def of the new \p Reg writes more than is read, let the target narrow
-/// it. Return the registers that stand for \p Reg afterwards.
-SmallVector<Register, 2> GCNExpression::narrow(Register Reg) const {
-  MachineInstr *Def = C->MRI.getUniqueVRegDef(Reg);
-  if (!Def || Def->getNumDefs() != 1 || !C->TII.isReMaterializable(*Def))
-    return {Reg};
-  SmallVector<MachineOperand *, 4> Readers(
-      make_pointer_range(C->MRI.use_operands(Reg)));
-  LaneBitmask Unread = C->getLanes(Def->getOperand(0));
-  for (const MachineOperand *MO : Readers)
-    Unread &= ~C->getLanes(*MO);
-  if (Unread.none())
-    return {Reg};
-
-  SmallVector<Register, 2> Slices =
-      RematSlicer(C->MF, C->LIS).rematerializeForReads(*Def, Readers, *Def);
-  if (Slices.empty())
-    return {Reg};
-  C->LIS.RemoveMachineInstrFromMaps(*Def);
-  Def->eraseFromParent();
-  if (C->LIS.hasInterval(Reg))
-    C->LIS.removeInterval(Reg);
-  return Slices;
-}
-
-void GCNExpression::emit(RegisterSet &NewRegs, RegisterSet &Roots) {
+void GCNExpression::emit(RegisterSet &NewRegs, RegisterSet &Inputs) {
   MachineRegisterInfo &MRI = C->MRI;
   LiveIntervals &LIS = C->LIS;
-  for (const MachineOperand *Root : Extended)
-    Roots.insert(Root->getReg());
+  for (const MachineOperand *Input : Extended)
+    Inputs.insert(Input->getReg());
 
   // For each old register, the new one and the part that this stands for.
   SmallMapVector<Register, std::pair<Register, unsigned>, 4> Clones;
@@ -231,7 +206,7 @@ void GCNExpression::emit(RegisterSet &NewRegs, RegisterSet &Roots) {
     MachineInstr *New;
     if (copiesPreloadedArg(*Step)) {
       New = buildPreloadedArgLoad(C->MF, *Step, LIS);
-      Roots.insert(New->getOperand(1).getReg());
+      Inputs.insert(New->getOperand(1).getReg());
     } else {
       New = C->MF.CloneMachineInstr(Step);
     }
@@ -268,6 +243,10 @@ void GCNExpression::emit(RegisterSet &NewRegs, RegisterSet &Roots) {
     Read->setIsKill(false);
   }
   // A narrow reader may leave more of its operands unread.
-  for (const auto &Clone : reverse(make_second_range(Clones)))
-    NewRegs.insert_range(narrow(Clone.first));
+  for (Register Reg : make_first_range(reverse(make_second_range(Clones)))) {
+    SmallVector<Register, 2> Slices = RematSlicer(C->MF, LIS).narrow(Reg);
+    if (Slices.empty())
+      NewRegs.insert(Reg);
+    NewRegs.insert_range(Slices);
+  }
 }

@@ -8,7 +8,7 @@
 ///
 /// \file
 /// An expression is a set of pure instructions, its steps, that compute a value
-/// again at a later point. What they read and do not compute are its roots.
+/// again at a later point. What they read and do not compute are its inputs.
 ///
 ///   %1 = S_LOAD_DWORDX2 %0, 0
 ///   %2 = S_LOAD_DWORDX8 %1, 0       ...
@@ -16,7 +16,7 @@
 ///                             =>    %4 = S_LOAD_DWORD %3, 20
 ///   USE %2.sub5                     USE %4
 ///
-/// Here there are two steps, and the root is %0. GCNRecomputeRules.h says what
+/// Here there are two steps, and the input is %0. GCNRecomputeRules.h says what
 /// may be a step, and where.
 ///
 //===----------------------------------------------------------------------===//
@@ -38,7 +38,7 @@ public:
   struct Policy {
     /// May this instruction be a step?
     function_ref<bool(const MachineInstr &)> Allows;
-    /// Is this root, which is not live, better kept alive than recomputed?
+    /// Is this input, which is not live, better kept alive than recomputed?
     function_ref<bool(const MachineOperand &)> IsWorthKeeping;
   };
 
@@ -65,7 +65,7 @@ private:
   SmallSetVector<const MachineInstr *, 4> Steps;
   /// The operands of steps that read other steps.
   SmallVector<const MachineOperand *, 4> Links;
-  /// The roots that are not live here yet.
+  /// The inputs that are not live here yet.
   SmallVector<const MachineOperand *, 2> Extended;
   SmallVector<MachineOperand *, 2> Reads;
   /// The steps whose masks are right only for the active threads.
@@ -78,7 +78,6 @@ private:
   bool addDefsOf(const MachineOperand &MO, Demand Need, unsigned Depth);
   bool addOperand(const MachineOperand &MO, Demand Need, unsigned Depth);
   unsigned getCommonSubReg(Register Reg) const;
-  SmallVector<Register, 2> narrow(Register Reg) const;
 
 public:
   /// Return true if the step \p MI is repeated as a scalar load.
@@ -98,12 +97,14 @@ public:
   ArrayRef<const MachineInstr *> getSteps() const {
     return Steps.getArrayRef();
   }
-  ArrayRef<const MachineOperand *> getExtendedRoots() const { return Extended; }
+  ArrayRef<const MachineOperand *> getExtendedInputs() const {
+    return Extended;
+  }
 
   /// Insert and index the steps, and give their results to the reads. Collect
-  /// the new registers, and the roots that must live longer. Of the live
+  /// the new registers, and the inputs that must live longer. Of the live
   /// ranges, only that of SCC is updated.
-  void emit(RegisterSet &NewRegs, RegisterSet &Roots);
+  void emit(RegisterSet &NewRegs, RegisterSet &Inputs);
 };
 
 } // namespace llvm

@@ -5,8 +5,14 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+///
+/// \file
+/// In a kernel that fits, computes values again if that frees enough VGPRs for
+/// another wave, at little cost. Part of the way would be all cost, so it adds
+/// up the plans before it changes anything.
+///
+//===----------------------------------------------------------------------===//
 
-#include "GCNGainWave.h"
 #include "GCNRecomputer.h"
 #include "GCNRegExcess.h"
 #include "SIMachineFunctionInfo.h"
@@ -75,27 +81,27 @@ chooseValues(const GCNRecomputeContext &C, const GCNRecomputePlanner &Planner,
   });
 
   GCNExpression::RegisterSet Values;
-  // The lanes of the roots that are taken to be live everywhere.
-  DenseMap<Register, LaneBitmask> Roots;
+  // The lanes of the inputs that are taken to be live everywhere.
+  DenseMap<Register, LaneBitmask> Inputs;
   for (const auto &[Reg, P] : Plans) {
     const LiveInterval &LI = C.LIS.getInterval(Reg);
-    if (P.Cost > Budget || Roots.contains(Reg) || !Trial.anyShortage(LI))
+    if (P.Cost > Budget || Inputs.contains(Reg) || !Trial.anyShortage(LI))
       continue;
 
     SmallMapVector<Register, LaneBitmask, 4> Added;
     for (const GCNExpression &E : P.Expressions)
-      for (const MachineOperand *Root : E.getExtendedRoots())
-        Added[Root->getReg()] |=
-            C.getLanes(*Root) & ~Roots.lookup(Root->getReg());
+      for (const MachineOperand *Input : E.getExtendedInputs())
+        Added[Input->getReg()] |=
+            C.getLanes(*Input) & ~Inputs.lookup(Input->getReg());
     int SGPRs = 0, VGPRs = 0;
-    for (auto [Root, Lanes] : Added)
-      (Trial.counts(Root) ? VGPRs : SGPRs) +=
+    for (auto [Input, Lanes] : Added)
+      (Trial.counts(Input) ? VGPRs : SGPRs) +=
           static_cast<int>(SIRegisterInfo::getNumCoveredRegs(Lanes));
     if (SGPRs > *SpareSGPRs)
       continue;
 
-    for (auto [Root, Lanes] : Added)
-      Roots[Root] |= Lanes;
+    for (auto [Input, Lanes] : Added)
+      Inputs[Input] |= Lanes;
     *SpareSGPRs -= SGPRs;
     Budget -= P.Cost;
     Trial.addEverywhere(VGPRs);

@@ -7,10 +7,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "GCNRecomputePasses.h"
-#include "GCNGainWave.h"
 #include "GCNRecomputer.h"
 #include "GCNRegExcess.h"
-#include "GCNStartLoadsEarly.h"
 #include "llvm/CodeGen/MachineDominators.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/MachineLoopInfo.h"
@@ -112,59 +110,24 @@ protected:
 
 } // end anonymous namespace
 
-PreservedAnalyses
-GCNSinkInvariantLoadsPass::run(MachineFunction &MF,
-                               MachineFunctionAnalysisManager &MFAM) {
-  return runTransform(recomputeScalars, MF, MFAM);
-}
+// The passes differ only in their names and in the function that they run.
+#define DEFINE_PASS(Class, Fn, Arg, Name)                                      \
+  PreservedAnalyses Class##Pass::run(MachineFunction &MF,                      \
+                                     MachineFunctionAnalysisManager &MFAM) {   \
+    return runTransform(Fn, MF, MFAM);                                         \
+  }                                                                            \
+  using Class##Legacy = LegacyPass<Fn>;                                        \
+  char &llvm::Class##LegacyID = Class##Legacy::ID;                             \
+  INITIALIZE_PASS_BEGIN(Class##Legacy, Arg, Name, false, false)                \
+  INITIALIZE_PASS_DEPENDENCY(LiveIntervalsWrapperPass)                         \
+  INITIALIZE_PASS_DEPENDENCY(MachineLoopInfoWrapperPass)                       \
+  INITIALIZE_PASS_DEPENDENCY(MachineDominatorTreeWrapperPass)                  \
+  INITIALIZE_PASS_END(Class##Legacy, Arg, Name, false, false)
 
-using GCNSinkInvariantLoadsLegacy = LegacyPass<recomputeScalars>;
-char &llvm::GCNSinkInvariantLoadsLegacyID = GCNSinkInvariantLoadsLegacy::ID;
-
-INITIALIZE_PASS_BEGIN(GCNSinkInvariantLoadsLegacy,
-                      "amdgpu-sink-invariant-loads",
-                      "AMDGPU Sink Invariant Loads", false, false)
-INITIALIZE_PASS_DEPENDENCY(LiveIntervalsWrapperPass)
-INITIALIZE_PASS_DEPENDENCY(MachineLoopInfoWrapperPass)
-INITIALIZE_PASS_DEPENDENCY(MachineDominatorTreeWrapperPass)
-INITIALIZE_PASS_END(GCNSinkInvariantLoadsLegacy, "amdgpu-sink-invariant-loads",
-                    "AMDGPU Sink Invariant Loads", false, false)
-
-PreservedAnalyses
-GCNRecomputeExpressionsPass::run(MachineFunction &MF,
-                                 MachineFunctionAnalysisManager &MFAM) {
-  return runTransform(recomputeVectors<false>, MF, MFAM);
-}
-
-using GCNRecomputeExpressionsLegacy = LegacyPass<recomputeVectors<false>>;
-char &llvm::GCNRecomputeExpressionsLegacyID = GCNRecomputeExpressionsLegacy::ID;
-
-INITIALIZE_PASS_BEGIN(GCNRecomputeExpressionsLegacy,
-                      "amdgpu-recompute-expressions",
-                      "AMDGPU Recompute Expressions", false, false)
-INITIALIZE_PASS_DEPENDENCY(LiveIntervalsWrapperPass)
-INITIALIZE_PASS_DEPENDENCY(MachineLoopInfoWrapperPass)
-INITIALIZE_PASS_DEPENDENCY(MachineDominatorTreeWrapperPass)
-INITIALIZE_PASS_END(GCNRecomputeExpressionsLegacy,
-                    "amdgpu-recompute-expressions",
-                    "AMDGPU Recompute Expressions", false, false)
-
-PreservedAnalyses
-GCNRecomputeExpressionsEarlyPass::run(MachineFunction &MF,
-                                      MachineFunctionAnalysisManager &MFAM) {
-  return runTransform(recomputeVectors<true>, MF, MFAM);
-}
-
-using GCNRecomputeExpressionsEarlyLegacy = LegacyPass<recomputeVectors<true>>;
-char &llvm::GCNRecomputeExpressionsEarlyLegacyID =
-    GCNRecomputeExpressionsEarlyLegacy::ID;
-
-INITIALIZE_PASS_BEGIN(GCNRecomputeExpressionsEarlyLegacy,
-                      "amdgpu-recompute-expressions-early",
-                      "AMDGPU Recompute Expressions Early", false, false)
-INITIALIZE_PASS_DEPENDENCY(LiveIntervalsWrapperPass)
-INITIALIZE_PASS_DEPENDENCY(MachineLoopInfoWrapperPass)
-INITIALIZE_PASS_DEPENDENCY(MachineDominatorTreeWrapperPass)
-INITIALIZE_PASS_END(GCNRecomputeExpressionsEarlyLegacy,
-                    "amdgpu-recompute-expressions-early",
-                    "AMDGPU Recompute Expressions Early", false, false)
+DEFINE_PASS(GCNRecomputeScalars, recomputeScalars, "amdgpu-recompute-scalars",
+            "AMDGPU Recompute Scalars")
+DEFINE_PASS(GCNRecomputeExpressions, recomputeVectors<false>,
+            "amdgpu-recompute-expressions", "AMDGPU Recompute Expressions")
+DEFINE_PASS(GCNRecomputeExpressionsEarly, recomputeVectors<true>,
+            "amdgpu-recompute-expressions-early",
+            "AMDGPU Recompute Expressions Early")

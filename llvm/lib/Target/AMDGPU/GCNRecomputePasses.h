@@ -9,7 +9,7 @@
 /// \file
 /// The passes that run GCNRecomputer.
 ///
-/// amdgpu-sink-invariant-loads frees SGPRs. Kernel arguments, descriptors and
+/// amdgpu-recompute-scalars frees SGPRs. Kernel arguments, descriptors and
 /// constant tables are loaded early, and their address dies right there. The
 /// allocator can then only spill them: it never extends a live range.
 /// The same goes for the strides, bounds and masks that are computed from them.
@@ -33,15 +33,15 @@ namespace llvm {
 
 class PassRegistry;
 
-class GCNSinkInvariantLoadsPass
-    : public OptionalPassInfoMixin<GCNSinkInvariantLoadsPass> {
+class GCNRecomputeScalarsPass
+    : public OptionalPassInfoMixin<GCNRecomputeScalarsPass> {
 public:
   PreservedAnalyses run(MachineFunction &MF,
                         MachineFunctionAnalysisManager &MFAM);
 };
 
-void initializeGCNSinkInvariantLoadsLegacyPass(PassRegistry &);
-extern char &GCNSinkInvariantLoadsLegacyID;
+void initializeGCNRecomputeScalarsLegacyPass(PassRegistry &);
+extern char &GCNRecomputeScalarsLegacyID;
 
 class GCNRecomputeExpressionsPass
     : public OptionalPassInfoMixin<GCNRecomputeExpressionsPass> {

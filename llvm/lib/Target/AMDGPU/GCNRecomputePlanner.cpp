@@ -37,23 +37,24 @@ void GCNRecomputePlanner::findSharers(
   }
 }
 
-unsigned GCNRecomputePlanner::countSharers(const MachineOperand &Root) const {
+unsigned GCNRecomputePlanner::countSharers(const MachineOperand &Input) const {
   auto [Count, IsNew] =
-      NumSharers.try_emplace({Root.getReg(), Root.getSubReg()});
+      NumSharers.try_emplace({Input.getReg(), Input.getSubReg()});
   if (IsNew) {
     SmallPtrSet<const MachineInstr *, 32> Visited;
     GCNExpression::RegisterSet Sharers;
-    findSharers(Root, Visited, Sharers);
+    findSharers(Input, Visited, Sharers);
     Count->second = Sharers.size();
   }
   return Count->second;
 }
 
-/// Return true if \p Reg is a root in this bank that only \p Steps read. A loop
-/// may keep it live, but it is not free: it is the first to be spilled, and its
-/// reload would then move to the use, and wait for the loads in flight there.
-bool GCNRecomputePlanner::isPrivateRoot(Register Reg,
-                                        const StepSet &Steps) const {
+/// Return true if \p Reg is an input in this bank that only \p Steps read. A
+/// loop may keep it live, but it is not free: it is the first to be spilled,
+/// and its reload would then move to the use, and wait for the loads in flight
+/// there.
+bool GCNRecomputePlanner::isPrivateInput(Register Reg,
+                                         const StepSet &Steps) const {
   auto IsStep = [&](const MachineInstr &MI) { return Steps.contains(&MI); };
   return Reg.isVirtual() && Excess.counts(Reg) &&
          none_of(C.MRI.def_instructions(Reg), IsStep) &&
@@ -65,7 +66,7 @@ bool GCNRecomputePlanner::suitsScalarBank(const GCNExpression &E) const {
   auto IsVector = [&](const MachineOperand &MO) {
     return MO.isReg() && MO.getReg().isVirtual() && !Excess.counts(MO.getReg());
   };
-  return none_of(make_pointee_range(E.getExtendedRoots()), IsVector) &&
+  return none_of(make_pointee_range(E.getExtendedInputs()), IsVector) &&
          none_of(E.getSteps(), [&](const MachineInstr *Step) {
            return any_of(Options.VGPRsFit ? Step->defs() : Step->operands(),
                          IsVector);
@@ -90,31 +91,31 @@ double GCNRecomputePlanner::getSpillPrice(Register Reg,
   return Sum / SIRegisterInfo::getNumCoveredRegs(Freed);
 }
 
-/// Return how many registers \p Expressions free, less those of their roots.
+/// Return how many registers \p Expressions free, less those of their inputs.
 double GCNRecomputePlanner::countFreed(ArrayRef<GCNUseSite> Sites,
                                        ArrayRef<GCNExpression> Expressions,
                                        const StepSet &Steps) const {
   SmallMapVector<std::pair<Register, unsigned>, const MachineOperand *, 4>
-      Roots;
+      Inputs;
   for (const GCNExpression &E : Expressions)
-    for (const MachineOperand *Root : E.getExtendedRoots())
-      if (Excess.counts(Root->getReg()))
-        Roots[{Root->getReg(), Root->getSubReg()}] = Root;
+    for (const MachineOperand *Input : E.getExtendedInputs())
+      if (Excess.counts(Input->getReg()))
+        Inputs[{Input->getReg(), Input->getSubReg()}] = Input;
   for (const MachineInstr *Step : Steps)
     for (const MachineOperand &MO : Step->explicit_uses())
-      if (MO.isReg() && isPrivateRoot(MO.getReg(), Steps))
-        Roots[{MO.getReg(), MO.getSubReg()}] = &MO;
+      if (MO.isReg() && isPrivateInput(MO.getReg(), Steps))
+        Inputs[{MO.getReg(), MO.getSubReg()}] = &MO;
 
   LaneBitmask Lanes;
   for (const GCNUseSite &S : Sites)
     for (const MachineOperand *MO : S.Reads)
       Lanes |= C.getLanes(*MO);
-  // The values that share a root also share the registers that it takes.
+  // The values that share an input also share the registers that it takes.
   double Freed = SIRegisterInfo::getNumCoveredRegs(Lanes);
-  for (const MachineOperand *Root : make_second_range(Roots))
+  for (const MachineOperand *Input : make_second_range(Inputs))
     Freed -= static_cast<double>(
-                 SIRegisterInfo::getNumCoveredRegs(C.getLanes(*Root))) /
-             std::max(countSharers(*Root), 1U);
+                 SIRegisterInfo::getNumCoveredRegs(C.getLanes(*Input))) /
+             std::max(countSharers(*Input), 1U);
   return Freed;
 }
 
@@ -198,15 +199,15 @@ GCNRecomputePlanner::plan(Register Reg, double MaxCost) const {
     AnyLoad = true;
     return MayLoad;
   };
-  auto IsWorthKeeping = [&](const MachineOperand &Root) {
-    const MachineInstr *Def = C.MRI.getUniqueVRegDef(Root.getReg());
+  auto IsWorthKeeping = [&](const MachineOperand &Input) {
+    const MachineInstr *Def = C.MRI.getUniqueVRegDef(Input.getReg());
     // A move of a constant is cheaper than any register, and so is a carry.
     if (Def && Def->isMoveImmediate() && Def->getOperand(1).isImm())
       return false;
-    if (!Excess.counts(Root.getReg()))
+    if (!Excess.counts(Input.getReg()))
       return !Def || Def->getNumExplicitDefs() == 1;
     if ((Def && GCNRecomputeRules::isPCRelative(*Def)) ||
-        countSharers(Root) < 2)
+        countSharers(Input) < 2)
       return false;
     AnyShared = true;
     return KeepsShared;

@@ -10,7 +10,7 @@
 /// Prices the two ways to free the registers of a value: computing it again at
 /// its uses, and spilling it. This changes nothing.
 ///
-/// A root that is dead at a use is either computed again too, or kept alive.
+/// An input that is dead at a use is either computed again too, or kept alive.
 /// That pays if several values share it, as arguments share their address.
 ///
 //===----------------------------------------------------------------------===//
@@ -66,8 +66,8 @@ class GCNRecomputePlanner {
   void findSharers(const MachineOperand &Value,
                    SmallPtrSetImpl<const MachineInstr *> &Visited,
                    GCNExpression::RegisterSet &Sharers) const;
-  unsigned countSharers(const MachineOperand &Root) const;
-  bool isPrivateRoot(Register Reg, const StepSet &Steps) const;
+  unsigned countSharers(const MachineOperand &Input) const;
+  bool isPrivateInput(Register Reg, const StepSet &Steps) const;
   bool suitsScalarBank(const GCNExpression &E) const;
   double getSpillPrice(Register Reg, ArrayRef<GCNUseSite> Sites) const;
   double countFreed(ArrayRef<GCNUseSite> Sites,

@@ -46,7 +46,8 @@ void GCNRecomputer::extend(Register Reg) {
   C.MRI.clearKillFlags(Reg);
   for (MachineOperand &Def : C.MRI.def_operands(Reg))
     Def.setIsDead(false);
-  C.LIS.recomputeVirtRegInterval(C.LIS.getInterval(Reg));
+  C.LIS.removeInterval(Reg);
+  C.LIS.createAndComputeVirtRegInterval(Reg);
 }
 
 /// Erase \p MI, which reads SCC and writes nothing. Add the def of SCC to
@@ -142,10 +143,10 @@ GCNRecomputer::recompute(Register Reg, GCNRecomputePlan &P, StringRef Reason) {
   });
   ++NumRecomputed;
 
-  RegisterSet NewRegs, Roots;
+  RegisterSet NewRegs, Inputs;
   for (GCNExpression &E : P.Expressions) {
     NumSteps += E.getSteps().size();
-    E.emit(NewRegs, Roots);
+    E.emit(NewRegs, Inputs);
   }
   for (Register New : NewRegs) {
     // Steps may use one register for unrelated values.
@@ -158,10 +159,10 @@ GCNRecomputer::recompute(Register Reg, GCNRecomputePlan &P, StringRef Reason) {
     for (const LiveInterval *Part : Parts)
       Changing.insert(Part->reg());
   }
-  for (Register Root : Roots)
-    extend(Root);
+  for (Register Input : Inputs)
+    extend(Input);
   shrink(Reg);
-  return Roots;
+  return Inputs;
 }
 
 bool GCNRecomputer::isNewStep(const MachineInstr &MI) const {
@@ -252,8 +253,8 @@ bool GCNRecomputer::relieveShortage() {
                       << *C.MRI.def_instr_begin(Reg));
 
     if (P->beatsSpill()) {
-      for (Register Root : recompute(Reg, *P, Reason))
-        Queue.emplace(0, Root.id());
+      for (Register Input : recompute(Reg, *P, Reason))
+        Queue.emplace(0, Input.id());
       Changed = true;
       continue;
     }

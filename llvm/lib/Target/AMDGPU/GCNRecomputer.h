@@ -10,7 +10,7 @@
 /// Computes values again near their uses, where more registers are live than
 /// the function may use. The allocator can repeat one instruction whose
 /// operands are still live. This repeats a whole expression, and keeps its
-/// roots alive.
+/// inputs alive.
 ///
 /// Each value that is live where registers are short has a price per register
 /// that it frees: that of recomputing it, or of spilling it if that is less.
@@ -73,13 +73,23 @@ public:
 
   const GCNRecomputePlanner &getPlanner() const { return Planner; }
 
-  /// Carry out the plan \p P for \p Reg. Return the roots that live longer now.
+  /// Carry out the plan \p P for \p Reg. Return the inputs that live longer
+  /// now.
   RegisterSet recompute(Register Reg, GCNRecomputePlan &P, StringRef Reason);
 
   /// Let the expressions of different values share the steps they have in
   /// common.
   void shareSteps();
 };
+
+/// Recompute values if that gains a wave. \p Vectors has no shortage. Return
+/// true if anything was changed.
+bool tryGainWave(const GCNRecomputeContext &C, GCNRegExcess &Vectors);
+
+/// Move the scalar loads that \p Recomputer has inserted ahead of their
+/// readers.
+void startLoadsEarly(const GCNRecomputeContext &C,
+                     const GCNRecomputer &Recomputer);
 
 } // namespace llvm
 

@@ -101,7 +101,7 @@ private:
   SmallVector<Point, 0> Points;
   SmallVector<SlotIndex, 0> Peaks;
   /// A segment tree over Peaks, since most intervals of a long function span
-  /// most of them. Node 1 is the root, and N has the children 2N and 2N + 1.
+  /// most of them. Node 1 is the input, and N has the children 2N and 2N + 1.
   SmallVector<Node, 0> Tree;
 };
 

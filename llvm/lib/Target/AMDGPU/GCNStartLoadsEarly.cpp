@@ -5,8 +5,14 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+///
+/// \file
+/// The scheduler has run by the time that scalar loads are repeated. This
+/// starts each new one ahead of its reader, so that they do not wait one by
+/// one.
+///
+//===----------------------------------------------------------------------===//
 
-#include "GCNStartLoadsEarly.h"
 #include "GCNRecomputer.h"
 #include "GCNRegExcess.h"
 

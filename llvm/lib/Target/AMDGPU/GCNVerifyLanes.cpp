@@ -87,8 +87,10 @@ verifyLanes(MachineFunction &MF, bool IsEarly,
     Skip(DS_Warning, "its masks combine in too many ways to follow a thread");
 }
 
-static PreservedAnalyses verifyLanes(MachineFunction &MF, bool IsEarly,
-                                     MachineFunctionAnalysisManager &MFAM) {
+template <bool IsEarly>
+PreservedAnalyses
+GCNVerifyLanesPass<IsEarly>::run(MachineFunction &MF,
+                                 MachineFunctionAnalysisManager &MFAM) {
   FunctionAnalysisManager &FAM =
       MFAM.getResult<FunctionAnalysisManagerMachineFunctionProxy>(MF)
           .getManager();
@@ -99,30 +101,18 @@ static PreservedAnalyses verifyLanes(MachineFunction &MF, bool IsEarly,
   return PreservedAnalyses::all();
 }
 
+template <bool IsEarly>
 PreservedAnalyses
-GCNRecordLanesPass::run(MachineFunction &MF,
-                        MachineFunctionAnalysisManager &MFAM) {
+GCNRecordLanesPass<IsEarly>::run(MachineFunction &MF,
+                                 MachineFunctionAnalysisManager &MFAM) {
   recordLanes(MF, MFAM.getCachedResult<LiveIntervalsAnalysis>(MF));
   return PreservedAnalyses::all();
 }
 
-PreservedAnalyses
-GCNRecordLanesEarlyPass::run(MachineFunction &MF,
-                             MachineFunctionAnalysisManager &MFAM) {
-  return GCNRecordLanesPass().run(MF, MFAM);
-}
-
-PreservedAnalyses
-GCNVerifyLanesPass::run(MachineFunction &MF,
-                        MachineFunctionAnalysisManager &MFAM) {
-  return verifyLanes(MF, /*IsEarly=*/false, MFAM);
-}
-
-PreservedAnalyses
-GCNVerifyLanesEarlyPass::run(MachineFunction &MF,
-                             MachineFunctionAnalysisManager &MFAM) {
-  return verifyLanes(MF, /*IsEarly=*/true, MFAM);
-}
+template struct llvm::GCNRecordLanesPass<false>;
+template struct llvm::GCNRecordLanesPass<true>;
+template struct llvm::GCNVerifyLanesPass<false>;
+template struct llvm::GCNVerifyLanesPass<true>;
 
 namespace {
 

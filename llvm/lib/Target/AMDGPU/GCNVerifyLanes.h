@@ -15,32 +15,18 @@ namespace llvm {
 
 class PassRegistry;
 
-/// Records what each operand reads. Runs before register allocation.
-class GCNRecordLanesPass : public RequiredPassInfoMixin<GCNRecordLanesPass> {
-public:
+/// Records what each operand reads, before register allocation. With IsEarly,
+/// it is for the coalescer and the scheduler, which may reorder. Each pass has
+/// a name of its own, so that a pipeline can start or stop at it.
+template <bool IsEarly>
+struct GCNRecordLanesPass : RequiredPassInfoMixin<GCNRecordLanesPass<IsEarly>> {
   PreservedAnalyses run(MachineFunction &MF,
                         MachineFunctionAnalysisManager &MFAM);
 };
 
-/// Checks the allocated function against that record.
-class GCNVerifyLanesPass : public RequiredPassInfoMixin<GCNVerifyLanesPass> {
-public:
-  PreservedAnalyses run(MachineFunction &MF,
-                        MachineFunctionAnalysisManager &MFAM);
-};
-
-/// The same pair for the coalescer and the scheduler, which may reorder. They
-/// have names of their own, so that a pipeline can start or stop at either.
-class GCNRecordLanesEarlyPass
-    : public RequiredPassInfoMixin<GCNRecordLanesEarlyPass> {
-public:
-  PreservedAnalyses run(MachineFunction &MF,
-                        MachineFunctionAnalysisManager &MFAM);
-};
-
-class GCNVerifyLanesEarlyPass
-    : public RequiredPassInfoMixin<GCNVerifyLanesEarlyPass> {
-public:
+/// Checks the function against that record.
+template <bool IsEarly>
+struct GCNVerifyLanesPass : RequiredPassInfoMixin<GCNVerifyLanesPass<IsEarly>> {
   PreservedAnalyses run(MachineFunction &MF,
                         MachineFunctionAnalysisManager &MFAM);
 };

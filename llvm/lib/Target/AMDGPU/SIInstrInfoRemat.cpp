@@ -7,7 +7,8 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// Offers and emits the defs that compute a part of another one's result.
+/// Works out the smallest def for a use. Its lanes choose the slice, and its
+/// operand how that must be aligned and which bank it writes.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -16,10 +17,11 @@
 #include "SIInstrInfo.h"
 #include "SIRematDef.h"
 #include "llvm/ADT/Statistic.h"
-#include "llvm/CodeGen/RematUse.h"
 #include "llvm/Support/CommandLine.h"
 
 using namespace llvm;
+
+using AMDGPU::RematDef;
 
 #define DEBUG_TYPE "amdgpu-remat"
 
@@ -31,79 +33,128 @@ static cl::opt<bool> EnableRematSlices(
     cl::desc("Rematerialize only the lanes of a value that are read"),
     cl::init(true), cl::Hidden);
 
-static unsigned getResultWidth(const SIRegisterInfo &TRI,
-                               const MachineInstr &MI) {
-  const MachineOperand &Def = MI.getOperand(0);
+/// Return the number of dwords that \p MO names.
+static unsigned getWidth(const SIRegisterInfo &TRI, const MachineOperand &MO) {
+  const MachineRegisterInfo &MRI = MO.getParent()->getMF()->getRegInfo();
   return divideCeil(
-      Def.getSubReg()
-          ? TRI.getSubRegIdxSize(Def.getSubReg())
-          : TRI.getRegSizeInBits(Def.getReg(), MI.getMF()->getRegInfo())
-                .getFixedValue(),
+      MO.getSubReg() ? TRI.getSubRegIdxSize(MO.getSubReg())
+                     : TRI.getRegSizeInBits(MO.getReg(), MRI).getFixedValue(),
       32);
 }
 
-static std::optional<AMDGPU::RematDef>
-getDef(const SIInstrInfo &TII, const MachineInstr &Orig, unsigned Part) {
-  // Extra implicit operands mean something that a new instruction would lose.
+/// Return the smallest part of the scalar load \p Orig that has its dwords from
+/// \p First up to \p End, in registers that suit \p MO.
+static std::optional<RematDef> findLoad(const SIInstrInfo &TII,
+                                        const MachineInstr &Orig,
+                                        unsigned First, unsigned End,
+                                        const MachineOperand *MO) {
   const SIRegisterInfo &TRI = TII.getRegisterInfo();
-  std::optional<AMDGPU::DwordRange> Range = AMDGPU::getDwords(TRI, Part);
-  if (!EnableRematSlices || !Range ||
+  unsigned Total = getWidth(TRI, Orig.getOperand(0));
+  unsigned OpWidth = MO ? getWidth(TRI, *MO) : Total;
+  for (unsigned Width : {1, 2, 3, 4, 8}) {
+    if (Width >= Total)
+      break;
+    // One of the slice and the operand lies within the other, and an SGPR tuple
+    // is aligned to its size, up to four. Memory need not be aligned.
+    unsigned Step = std::min(bit_ceil(std::min(Width, OpWidth)), 4U);
+    if (Width == OpWidth && Width == End - First)
+      Step = 1;
+    // Where the offset cannot be encoded, a prefix may still do.
+    for (unsigned Start :
+         {alignDown(First, bit_ceil(Width)),
+          alignDown(std::min(First, Total - Width), Step), 0U}) {
+      if (Start + Width < End || Start + Width > Total)
+        continue;
+      if (auto Def = AMDGPU::narrowScalarLoad(TII, Orig, Start, Width)) {
+        Def->SubReg = SIRegisterInfo::getSubRegFromChannel(Start, Width);
+        return Def;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+/// An inline constant costs the same in each bank, so if \p Def moves one, let
+/// it write whatever vector register \p MO can be.
+static void chooseBank(const SIInstrInfo &TII, RematDef &Def,
+                       const MachineOperand &MO) {
+  const SIRegisterInfo &TRI = TII.getRegisterInfo();
+  const TargetRegisterClass *RC =
+      TRI.getRegClassForReg(MO.getParent()->getMF()->getRegInfo(), MO.getReg());
+  const MachineOperand &Input = Def.Inputs.front();
+  if (TII.get(Def.Opcode).isMoveImmediate() && Input.isImm() &&
+      TII.isInlineConstant(APInt(32, Lo_32(Input.getImm()))) && RC &&
+      TRI.hasVectorRegisters(RC))
+    Def.Opcode = TRI.hasAGPRs(RC) ? AMDGPU::AV_MOV_B32_IMM_PSEUDO
+                                  : AMDGPU::V_MOV_B32_e32;
+}
+
+/// Return the smallest def for \p Use, unless that is \p Orig itself.
+static std::optional<RematDef> findSlice(const SIInstrInfo &TII,
+                                         const MachineInstr &Orig,
+                                         const RematUse &Use) {
+  // Extra implicit operands mean something that a new instruction would lose.
+  if (!EnableRematSlices || Use.Lanes.all() || Use.Lanes.none() ||
       Orig.getNumImplicitOperands() != Orig.getDesc().implicit_uses().size())
     return std::nullopt;
+
+  // A dword has two lanes.
+  unsigned First = countr_zero(Use.Lanes.getAsInteger()) / 2;
+  unsigned End = Use.Lanes.getHighestLane() / 2 + 1;
   if (SIInstrInfo::isSMRD(Orig))
-    return AMDGPU::narrowScalarLoad(TII, Orig, Range->First, Range->Width);
-  if (getResultWidth(TRI, Orig) != 2)
+    return findLoad(TII, Orig, First, End, Use.MO);
+  if (End - First != 1 ||
+      getWidth(TII.getRegisterInfo(), Orig.getOperand(0)) != 2)
     return std::nullopt;
-  return AMDGPU::narrowToHalf(TII, Orig, Part);
+
+  unsigned Half = SIRegisterInfo::getSubRegFromChannel(First);
+  std::optional<RematDef> Def = AMDGPU::narrowToHalf(TII, Orig, Half);
+  if (!Def)
+    return std::nullopt;
+  Def->SubReg = Half;
+  if (Use.MO)
+    chooseBank(TII, *Def, *Use.MO);
+  return Def;
 }
 
 bool SIInstrInfo::enableRematSlices() const { return EnableRematSlices; }
 
-std::optional<SliceDef> SIInstrInfo::getSliceDef(const MachineInstr &Orig,
-                                                 unsigned Part) const {
-  if (!Part)
-    return SliceDef{Orig.getRegClassConstraint(0, this, &RI),
-                    AMDGPU::IssueCost + getResultWidth(RI, Orig),
-                    Orig.getOperand(0).isEarlyClobber()};
-
-  std::optional<AMDGPU::RematDef> Def = getDef(*this, Orig, Part);
+SliceDef SIInstrInfo::getSliceDef(const MachineInstr &Orig,
+                                  const RematUse &Use) const {
+  std::optional<RematDef> Def = findSlice(*this, Orig, Use);
   if (!Def)
-    return std::nullopt;
+    return {0, Orig.getRegClassConstraint(0, this, &RI),
+            AMDGPU::IssueCost + getWidth(RI, Orig.getOperand(0)),
+            Orig.getOperand(0).isEarlyClobber()};
+
   const MCInstrDesc &Desc = get(Def->Opcode);
-  return SliceDef{getRegClass(Desc, 0),
-                  AMDGPU::IssueCost + RI.getSubRegIdxSize(Part) / 32,
-                  Desc.getOperandConstraint(0, MCOI::EARLY_CLOBBER) != -1,
-                  !isSMRD(Orig) && any_of(Def->Sources,
-                                          std::mem_fn(&MachineOperand::isReg))};
+  return {Def->SubReg, getRegClass(Desc, 0),
+          AMDGPU::IssueCost + RI.getSubRegIdxSize(Def->SubReg) / 32,
+          Desc.getOperandConstraint(0, MCOI::EARLY_CLOBBER) != -1,
+          !isSMRD(Orig) &&
+              any_of(Def->Inputs, std::mem_fn(&MachineOperand::isReg))};
 }
 
 void SIInstrInfo::reMaterialize(MachineBasicBlock &MBB,
                                 MachineBasicBlock::iterator I, Register DestReg,
                                 unsigned SubIdx, const MachineInstr &Orig,
-                                unsigned Part, const RematUse &Use) const {
-  if (!Part) {
-    TargetInstrInfo::reMaterialize(MBB, I, DestReg, SubIdx, Orig, Part, Use);
+                                const RematUse &Use) const {
+  std::optional<RematDef> Def = findSlice(*this, Orig, Use);
+  if (!Def) {
+    TargetInstrInfo::reMaterialize(MBB, I, DestReg, SubIdx, Orig, Use);
     return;
   }
 
-  std::optional<AMDGPU::RematDef> Def = getDef(*this, Orig, Part);
-  assert(Def && "Not a slice that getSliceDef offers");
   MachineInstrBuilder New =
       BuildMI(MBB, I, Orig.getDebugLoc(), get(Def->Opcode))
           .addDef(DestReg, getUndefRegState(SubIdx), SubIdx)
-          .add(Def->Sources)
+          .add(Def->Inputs)
           .setMIFlags(Orig.getFlags());
   New->clearKillInfo();
-  auto [First, Width] = *AMDGPU::getDwords(RI, Part);
+  unsigned Bits = RI.getSubRegIdxSize(Def->SubReg);
   for (const MachineMemOperand *MMO : Orig.memoperands())
     New.addMemOperand(MBB.getParent()->getMachineMemOperand(
-        MMO, 4 * First, LLT::scalar(32 * Width)));
-
-  // Of the slices for one use, that of its last lane stands for the whole def.
+        MMO, RI.getSubRegIdxOffset(Def->SubReg) / 8, LLT::scalar(Bits)));
   ++NumNarrowed;
-  if (Use.Lanes.any() && (RI.getSubRegIndexLaneMask(Part) &
-                          LaneBitmask::getLane(Use.Lanes.getHighestLane()))
-                             .any())
-    NumDwordsSaved += getResultWidth(RI, Orig);
-  NumDwordsSaved -= Width;
+  NumDwordsSaved += getWidth(RI, Orig.getOperand(0)) - Bits / 32;
 }

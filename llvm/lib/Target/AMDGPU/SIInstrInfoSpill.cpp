@@ -7,7 +7,7 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// Saves and restores whole dwords of a spill slot. These are the usual spill
+/// Spills and reloads whole dwords of a spill slot. These are the usual spill
 /// pseudos, with the size of the part and its offset in the slot.
 ///
 //===----------------------------------------------------------------------===//
@@ -16,7 +16,6 @@
 #include "MCTargetDesc/AMDGPUMCTargetDesc.h"
 #include "SIInstrInfo.h"
 #include "SIRematDef.h"
-#include "llvm/CodeGen/RematUse.h"
 #include "llvm/Support/CommandLine.h"
 
 using namespace llvm;
@@ -24,7 +23,7 @@ using namespace llvm;
 static cl::opt<bool> EnableRestoreSlices(
     "amdgpu-restore-slices",
     cl::desc(
-        "Save and restore only the lanes of a spilled value that are read"),
+        "Spill and reload only the lanes of a spilled value that are read"),
     cl::init(true), cl::Hidden);
 
 /// WriteVMEM has this latency in the scheduling model for gfx6 to gfx9, where
@@ -44,73 +43,79 @@ static const TargetRegisterClass *getPartClass(const SIRegisterInfo &TRI,
 }
 
 std::optional<SliceDef>
-SIInstrInfo::getSpillSlice(const TargetRegisterClass *RC, unsigned Part) const {
-  unsigned Bits = RI.getRegSizeInBits(*RC);
-  std::optional<AMDGPU::DwordRange> Range =
-      Part ? AMDGPU::getDwords(RI, Part) : AMDGPU::DwordRange{0, Bits / 32};
-  if (!EnableRestoreSlices || Bits <= 32 || !Range)
+SIInstrInfo::getSpillSlice(const TargetRegisterClass *RC,
+                           unsigned SlotIdx) const {
+  unsigned Total = RI.getRegSizeInBits(*RC);
+  unsigned Bits = SlotIdx ? RI.getSubRegIdxSize(SlotIdx) : Total;
+  if (!EnableRestoreSlices || Total <= 32 || Bits % 32 ||
+      (SlotIdx && RI.getSubRegIdxOffset(SlotIdx) % 32))
     return std::nullopt;
 
+  unsigned Width = Bits / 32;
   // An SGPR takes one v_readlane or v_writelane. Of the scratch instructions,
   // only the flat ones take several dwords.
-  unsigned Cost = Range->Width * AMDGPU::IssueCost;
+  unsigned Cost = Width * AMDGPU::IssueCost;
   if (!RI.isSGPRClass(RC)) {
     bool HasWideAccess = ST.hasFlatScratchEnabled() &&
                          (ST.hasGFX90AInsts() || !RI.isAGPRClass(RC));
-    Cost = divideCeil(Range->Width, HasWideAccess ? 4 : 1) * ScratchLatency *
+    Cost = divideCeil(Width, HasWideAccess ? 4 : 1) * ScratchLatency *
            AMDGPU::IssueCost;
   }
-  const TargetRegisterClass *PartRC =
-      Part ? getPartClass(RI, RC, 32 * Range->Width) : RC;
+  const TargetRegisterClass *PartRC = SlotIdx ? getPartClass(RI, RC, Bits) : RC;
   if (!PartRC)
     return std::nullopt;
-  return SliceDef{PartRC, Cost + Range->Width};
+  return SliceDef{SlotIdx, PartRC, Cost + Width};
 }
 
-/// Return the class with which to spill \p Part of a slot from or to \p Reg.
+/// Return the class with which to spill \p SlotIdx of a slot from or to \p Reg.
 static const TargetRegisterClass *getSpillClass(const SIRegisterInfo &TRI,
                                                 const MachineBasicBlock &MBB,
-                                                Register Reg, unsigned Part) {
+                                                Register Reg,
+                                                unsigned SlotIdx) {
   const TargetRegisterClass *RC =
       MBB.getParent()->getRegInfo().getRegClass(Reg);
-  return Part ? getPartClass(TRI, RC, TRI.getSubRegIdxSize(Part)) : RC;
+  return SlotIdx ? getPartClass(TRI, RC, TRI.getSubRegIdxSize(SlotIdx)) : RC;
 }
 
-/// Make the new spill pseudo \p MI name \p SubIdx, and \p Part of its slot.
+/// Make the new spill pseudo \p MI name \p SubIdx, and \p SlotIdx of its slot.
 static void restrictTo(const SIInstrInfo &TII, MachineInstr &MI,
-                       unsigned SubIdx, unsigned Part) {
+                       unsigned SubIdx, unsigned SlotIdx) {
   MachineOperand &Data = MI.getOperand(0);
   Data.setSubReg(SubIdx);
   Data.setIsUndef(SubIdx && Data.isDef());
-  if (!Part)
+  if (!SlotIdx)
     return;
 
   MachineFunction &MF = *MI.getMF();
-  auto [First, Width] = *AMDGPU::getDwords(TII.getRegisterInfo(), Part);
-  MI.setMemRefs(MF, MF.getMachineMemOperand(MI.memoperands().front(), 4 * First,
-                                            LLT::scalar(32 * Width)));
+  const SIRegisterInfo &TRI = TII.getRegisterInfo();
+  unsigned Offset = TRI.getSubRegIdxOffset(SlotIdx) / 8;
+  MI.setMemRefs(
+      MF, MF.getMachineMemOperand(MI.memoperands().front(), Offset,
+                                  LLT::scalar(TRI.getSubRegIdxSize(SlotIdx))));
   if (!TII.isSGPRSpill(MI))
-    TII.getNamedOperand(MI, AMDGPU::OpName::offset)->setImm(4 * First);
-  else if (First)
-    MI.addOperand(MachineOperand::CreateImm(4 * First));
+    TII.getNamedOperand(MI, AMDGPU::OpName::offset)->setImm(Offset);
+  else if (Offset)
+    MI.addOperand(MachineOperand::CreateImm(Offset));
 }
 
 void SIInstrInfo::storeSliceToStackSlot(MachineBasicBlock &MBB,
                                         MachineBasicBlock::iterator MI,
                                         Register SrcReg, unsigned SubIdx,
-                                        int FrameIndex, unsigned Part) const {
+                                        int FrameIndex,
+                                        unsigned SlotIdx) const {
   storeRegToStackSlot(MBB, MI, SrcReg, /*isKill=*/false, FrameIndex,
-                      getSpillClass(RI, MBB, SrcReg, Part), Register());
-  restrictTo(*this, *std::prev(MI), SubIdx, Part);
+                      getSpillClass(RI, MBB, SrcReg, SlotIdx), Register());
+  restrictTo(*this, *std::prev(MI), SubIdx, SlotIdx);
 }
 
 void SIInstrInfo::loadSliceFromStackSlot(MachineBasicBlock &MBB,
                                          MachineBasicBlock::iterator MI,
                                          Register DestReg, unsigned SubIdx,
-                                         int FrameIndex, unsigned Part) const {
+                                         int FrameIndex,
+                                         unsigned SlotIdx) const {
   loadRegFromStackSlot(MBB, MI, DestReg, FrameIndex,
-                       getSpillClass(RI, MBB, DestReg, Part), Register());
-  restrictTo(*this, *std::prev(MI), SubIdx, Part);
+                       getSpillClass(RI, MBB, DestReg, SlotIdx), Register());
+  restrictTo(*this, *std::prev(MI), SubIdx, SlotIdx);
 }
 
 unsigned SIInstrInfo::getSpillOffset(const MachineInstr &MI) const {

@@ -15,7 +15,6 @@
 #ifndef LLVM_LIB_TARGET_AMDGPU_SIREMATDEF_H
 #define LLVM_LIB_TARGET_AMDGPU_SIREMATDEF_H
 
-#include "SIRegisterInfo.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/CodeGen/MachineOperand.h"
 #include <optional>
@@ -31,25 +30,12 @@ namespace AMDGPU {
 /// SGPRs as their widest alignment, which is 4.
 constexpr unsigned IssueCost = 3;
 
-struct DwordRange {
-  unsigned First;
-  unsigned Width;
-};
-
-/// Return the dwords that \p SubReg names, if they are whole and consecutive.
-inline std::optional<DwordRange> getDwords(const SIRegisterInfo &TRI,
-                                           unsigned SubReg) {
-  unsigned Offset = TRI.getSubRegIdxOffset(SubReg);
-  unsigned Size = TRI.getSubRegIdxSize(SubReg);
-  if (Offset % 32 || Size % 32)
-    return std::nullopt;
-  return DwordRange{Offset / 32, Size / 32};
-}
-
 struct RematDef {
   unsigned Opcode;
   /// The explicit operands that follow the def.
-  SmallVector<MachineOperand, 4> Sources;
+  SmallVector<MachineOperand, 4> Inputs;
+  /// What it computes of the original's result.
+  unsigned SubReg = 0;
 };
 
 /// Return a load of \p Width dwords of the result of the scalar load \p MI,

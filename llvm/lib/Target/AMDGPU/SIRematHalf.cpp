@@ -91,7 +91,7 @@ std::optional<RematDef> HalfBuilder::applyToHalves(unsigned Opcode,
     std::optional<MachineOperand> MO = getHalf(Src, Half);
     if (!MO)
       return std::nullopt;
-    Def.Sources.push_back(*MO);
+    Def.Inputs.push_back(*MO);
   }
 
   // An instruction has room for one literal. Half of a 64-bit inline constant
@@ -99,8 +99,8 @@ std::optional<RematDef> HalfBuilder::applyToHalves(unsigned Opcode,
   auto IsLiteral = [&](const MachineOperand &MO) {
     return MO.isImm() && !TII.isInlineConstant(APInt(32, Lo_32(MO.getImm())));
   };
-  if (count_if(Def.Sources, IsLiteral) > 1 &&
-      !Def.Sources.front().isIdenticalTo(Def.Sources.back()))
+  if (count_if(Def.Inputs, IsLiteral) > 1 &&
+      !Def.Inputs.front().isIdenticalTo(Def.Inputs.back()))
     return std::nullopt;
   return Def;
 }

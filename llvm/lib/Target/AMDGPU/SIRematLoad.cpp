@@ -118,7 +118,7 @@ std::optional<AMDGPU::RematDef> AMDGPU::narrowScalarLoad(const SIInstrInfo &TII,
 
   RematDef Def{Narrow->Opcode, {*TII.getNamedOperand(MI, OpName::sbase)}};
   if (Form != AddressForm::IMM)
-    Def.Sources.push_back(*TII.getNamedOperand(MI, OpName::soffset));
+    Def.Inputs.push_back(*TII.getNamedOperand(MI, OpName::soffset));
   if (Form != AddressForm::SGPR) {
     const MachineOperand *OldOffset = TII.getNamedOperand(MI, OpName::offset);
     if (OldOffset && !OldOffset->isImm())
@@ -127,8 +127,8 @@ std::optional<AMDGPU::RematDef> AMDGPU::narrowScalarLoad(const SIInstrInfo &TII,
     Offset += static_cast<int64_t>(convertSMRDOffsetUnits(ST, 4 * First));
     if (First && !isLegalOffset(ST, *Narrow, Offset))
       return std::nullopt;
-    Def.Sources.push_back(MachineOperand::CreateImm(Offset));
+    Def.Inputs.push_back(MachineOperand::CreateImm(Offset));
   }
-  Def.Sources.push_back(Policy);
+  Def.Inputs.push_back(Policy);
   return Def;
 }

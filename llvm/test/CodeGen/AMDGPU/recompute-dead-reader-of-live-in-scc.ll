@@ -1,4 +1,4 @@
-; RUN: llc -mtriple=amdgpu9.00-amd-amdhsa -verify-machineinstrs -amdgpu-verify-lanes < %s | FileCheck %s
+; RUN: llc -mtriple=amdgpu9.00-amd-amdhsa -verify-machineinstrs < %s | FileCheck %s
 
 ; SCC is live into %setup, for a select that feeds only the high half of %off.
 ; The select dies once the low half is computed in the loop.

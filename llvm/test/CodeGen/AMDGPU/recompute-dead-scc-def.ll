@@ -1,5 +1,6 @@
-; RUN: llc -mtriple=amdgpu9.00-amd-amdhsa -verify-machineinstrs -amdgpu-verify-lanes < %s | FileCheck %s
+; RUN: llc -mtriple=amdgpu9.00-amd-amdhsa -verify-machineinstrs < %s | FileCheck %s
 
+; Guards against a stale live range of SCC.
 ; Only the low half of %offset is computed in the loop, so the S_ADDC_U32 of
 ; %base dies. Its dead def must leave the live range of SCC, also if that is
 ; first computed when the instruction has become a KILL.

@@ -1,5 +1,6 @@
-; RUN: llc -mtriple=amdgpu9.00-amd-amdhsa -verify-machineinstrs -amdgpu-verify-lanes < %s | FileCheck %s
+; RUN: llc -mtriple=amdgpu9.00-amd-amdhsa -verify-machineinstrs < %s | FileCheck %s
 
+; Guards against a value that is wrong in some threads.
 ; Threads go round %head alone until the last one is ready for %body, though
 ; both blocks are in one loop. The mask of the compare is then zero for those
 ; that came out earlier, so the select must not be repeated in %body.

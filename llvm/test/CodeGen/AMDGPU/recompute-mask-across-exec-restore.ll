@@ -1,5 +1,6 @@
-; RUN: llc -mtriple=amdgpu9.00-amd-amdhsa -verify-machineinstrs -amdgpu-verify-lanes < %s | FileCheck %s
+; RUN: llc -mtriple=amdgpu9.00-amd-amdhsa -verify-machineinstrs < %s | FileCheck %s
 
+; Guards against a value that is wrong in some threads.
 ; Threads go round %head alone until the last one is ready for %body. A compare
 ; that is repeated in %head is zero for those that came out earlier, so %body
 ; must not share it.

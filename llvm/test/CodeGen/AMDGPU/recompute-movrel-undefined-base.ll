@@ -1,6 +1,7 @@
-; RUN: llc -mtriple=amdgpu11.00-amd-amdhsa -verify-machineinstrs -amdgpu-verify-lanes < %s | FileCheck %s
-; RUN: llc -mtriple=amdgpu11.00-amd-amdhsa -global-isel -verify-machineinstrs -amdgpu-verify-lanes < %s | FileCheck %s
+; RUN: llc -mtriple=amdgpu11.00-amd-amdhsa -verify-machineinstrs < %s | FileCheck %s
+; RUN: llc -mtriple=amdgpu11.00-amd-amdhsa -global-isel -verify-machineinstrs < %s | FileCheck %s
 
+; Guards against separating the base of an indexed read from its table.
 ; V_MOVRELS names the table twice: its first lane as the base, and all of it
 ; implicitly. That lane is undefined here, and must stay with the others.
 

@@ -1,5 +1,6 @@
-; RUN: llc -mtriple=amdgpu9.00-amd-amdhsa -verify-machineinstrs -amdgpu-verify-lanes < %s | FileCheck %s
+; RUN: llc -mtriple=amdgpu9.00-amd-amdhsa -verify-machineinstrs < %s | FileCheck %s
 
+; Guards against a value that is wrong in some threads.
 ; Thread 0 alone reads the values of thread 5. Repeating them in %then would
 ; gain a wave, but only thread 0 is active there.
 
