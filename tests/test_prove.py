@@ -139,6 +139,7 @@ class PartsTest(FolderTest):
 
         def run(llvm, tests, *options):
             self.ran.append({test.name for test in tests})
+            self.options = options
             return self.status
 
         def state():
@@ -166,6 +167,16 @@ class PartsTest(FolderTest):
         self.assertEqual(self.prove("--parts", "high"), (0, ["LLVM with low, high builds and passes its tests"]))
         self.assertEqual(set(map(frozenset, self.built)), {frozenset({"Old.cpp", "Low.cpp"})})
         self.assertEqual(self.ran, [{"low.ll", "high.ll", "theirs.ll"}])
+
+    def test_leaves_out_a_test_of_llvm_that_an_omitted_part_has_edited(self):
+        theirs = f"{TESTS.removeprefix('llvm/')}/theirs.ll"
+        self.add_part("one", "", {"lib/One.cpp": "a\n", theirs: "with one\n"})
+        self.add_part("two", "", {"lib/Two.cpp": "a\n", theirs: "with both\n"})
+        self.assertEqual(self.prove("--applies")[0], 0)
+        self.assertEqual(self.prove("--parts", "two")[0], 0)
+        self.assertEqual(self.options[1:], (r"--filter-out=CodeGen/AMDGPU/theirs\.ll",))
+        self.assertEqual(self.prove("--parts", "one")[0], 0)
+        self.assertEqual(self.options[1:], ())
 
     def test_parts_whose_tests_fail(self):
         self.add_three_parts()

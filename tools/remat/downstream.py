@@ -106,7 +106,9 @@ def apply(patches: Sequence[Patch], whole_series: Sequence[Patch], checkout: Pat
           get_tree: Callable[[], Path], skip_generated: bool = False, stop_at_conflict: bool = False) -> str:
     """Returns what happened. `get_tree` gives the cached tree, and is called only for a merge."""
     git, ancestor = open_checkout(checkout, branch), ancestors(whole_series, get_tree)
-    skipped = generated_tests(whole_series, checkout) if skip_generated else set()
+    skipped = generated_tests(whole_series, checkout)
+    if not skip_generated:
+        skipped &= parts.shared_tests(patches, whole_series)
     # It comes first, because it is needed after a conflict too.
     if tests := sorted({path for patch in patches for path in skipped & patch.edited if (checkout / path).exists()}):
         notice("Once llc is built, run this in the checkout, with your build folder for BUILD:")

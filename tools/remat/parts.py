@@ -84,3 +84,17 @@ def select(parts: Sequence[Part], listed: str) -> list[Part]:
         if part.name in wanted:
             wanted.update(part.needs)
     return [part for part in parts if part.name in wanted]
+
+
+def shared_tests(chosen: Sequence[Patch], whole_series: Sequence[Patch]) -> set[str]:
+    """Those of LLVM's tests that a chosen patch edits after one that is left out. Such an edit holds only with both."""
+    ours, paths = {path for patch in whole_series for path in patch.added}, {patch.path for patch in chosen}
+    left_out: set[str] = set()
+    shared: set[str] = set()
+    for patch in whole_series:
+        tests = {path for path in patch.edited - ours if path.startswith("llvm/test/")}
+        if patch.path in paths:
+            shared |= tests & left_out
+        else:
+            left_out |= tests
+    return shared

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import argparse
 import hashlib
+import re
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -37,13 +38,18 @@ def find_misfits(git: Git, patches: Sequence[Patch]) -> Iterator[tuple[Patch, st
                 yield patch, ", ".join(path for path, diff in patch.diffs.items() if not index.try_apply(diff))
 
 
+def stand_alone(stack: Sequence[Part], all_parts: Sequence[Part]) -> tuple[list[Patch], set[str]]:
+    """Returns the patches of `stack` without the tests that it shares with other parts, and those tests."""
+    shared = parts.shared_tests(parts.patches_of(stack), parts.patches_of(all_parts))
+    return [patch.without(shared) for patch in parts.patches_of(stack)], shared
+
+
 def check_patches(git: Git, all_parts: Sequence[Part]) -> list[str]:
     """Names a patch that does not apply only once, though it is tried for each part that needs it."""
     needed = {name for part in all_parts for name in part.needs}
     misfits: dict[str, str] = {}
     for part in all_parts:
-        stack = parts.select(all_parts, part.name)
-        trials = [(f"with --parts {part.name}", parts.patches_of(stack))]
+        trials = [(f"with --parts {part.name}", stand_alone(parts.select(all_parts, part.name), all_parts)[0])]
         if part.review == "apart" and not part.needs and part.name not in needed:
             trials += [("alone", [patch]) for patch in part.patches]
         for how, patches in trials:
@@ -117,8 +123,10 @@ def prove(llvm: build.Build, args: argparse.Namespace, stack: Sequence[Part]) ->
     """Checks each commit of the range, or else stock LLVM with the parts in `stack`."""
     git = series.open_clean(llvm.tree)
     programs = lit.programs("all" if args.all else "upstream")
+    shared: set[str] = set()
     if stack:
-        commits = series.make_commits(git, series.base_of(git), parts.patches_of(stack))[-1:]
+        patches, shared = stand_alone(stack, parts.read(PROJECT))
+        commits = series.make_commits(git, series.base_of(git), patches)[-1:]
     else:
         commits = list_commits(git, args.range)
         llvm.make(programs)  # The series changes what llc does, and no other program.
@@ -129,7 +137,8 @@ def prove(llvm: build.Build, args: argparse.Namespace, stack: Sequence[Part]) ->
         tests = lit.select("all", git.tree) if args.all else affected_tests(git, commit, following)
         if commit == following and not args.all:
             tests += [test for test in lit.select("upstream", git.tree) if test.exists() and test not in tests]
-        if lit.run(llvm, tests, f"-Dllc={shlex.quote(str(get_llc(llvm, args.keep)))}"):
+        stale = [f"--filter-out={'|'.join(re.escape(path.removeprefix('llvm/test/')) for path in shared)}"]
+        if lit.run(llvm, tests, f"-Dllc={shlex.quote(str(get_llc(llvm, args.keep)))}", *stale * bool(shared)):
             raise Error("tests fail")
 
     return find_failures(git, commits, check)

@@ -1,5 +1,6 @@
 ; RUN: llc -mtriple=amdgpu11.00-amd-amdhsa -verify-machineinstrs < %s | FileCheck %s
 
+; Guards against a wrong value.
 ; The last def of the tuple writes 7 to one dword. It goes with a split product
 ; that gets its own stack slot, and is narrowed. Another product must not repeat
 ; it as a def of the whole tuple: after the clobber, element 1 is reloaded.
