@@ -101,6 +101,11 @@ public:
     return Extended;
   }
 
+  /// Return true if the operand \p MO of a step reads other steps.
+  bool computes(const MachineOperand &MO) const {
+    return is_contained(Links, &MO);
+  }
+
   /// Insert and index the steps, and give their results to the reads. Collect
   /// the new registers, and the inputs that must live longer. Of the live
   /// ranges, only that of SCC is updated.

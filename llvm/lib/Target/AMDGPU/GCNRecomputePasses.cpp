@@ -8,7 +8,6 @@
 
 #include "GCNRecomputePasses.h"
 #include "GCNRecomputer.h"
-#include "GCNRegExcess.h"
 #include "llvm/CodeGen/MachineDominators.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/MachineLoopInfo.h"
@@ -30,14 +29,14 @@ static cl::opt<bool> EnableArithmetic(
 static bool recomputeScalars(const GCNRecomputeContext &C) {
   if (!EnableLoads && !EnableArithmetic)
     return false;
-  GCNRegExcess Excess(C.MF, C.LIS, GCNRegExcess::Scalar);
+  GCNRegExcess Excess(C, GCNRegExcess::Scalar);
   if (Excess.empty())
     return false;
 
   GCNRecomputeOptions Options;
   Options.Loads = EnableLoads;
   Options.Arithmetic = EnableArithmetic;
-  Options.VGPRsFit = GCNRegExcess(C.MF, C.LIS, GCNRegExcess::Vector).empty();
+  Options.VGPRsFit = GCNRegExcess(C, GCNRegExcess::Vector).empty();
   GCNRecomputer Recomputer(C, Excess, Options);
   if (!Recomputer.relieveShortage())
     return false;
@@ -45,13 +44,28 @@ static bool recomputeScalars(const GCNRecomputeContext &C) {
   return true;
 }
 
+/// Return true if values that live across blocks are enough for a shortage. The
+/// scheduler may remove one that takes others too.
+static bool isShortInAnyOrder(const GCNRecomputeContext &C,
+                              GCNRegExcess Excess) {
+  for (unsigned I : seq(C.MRI.getNumVirtRegs())) {
+    Register Reg = Register::index2VirtReg(I);
+    if (!C.MRI.def_empty(Reg) &&
+        C.LIS.intervalIsInOneMBB(C.LIS.getInterval(Reg)))
+      Excess.remove(C.LIS.getInterval(Reg));
+  }
+  return Excess.getWorst() > 0;
+}
+
 template <bool IsEarly>
 static bool recomputeVectors(const GCNRecomputeContext &C) {
   if (!EnableArithmetic)
     return false;
-  GCNRegExcess Excess(C.MF, C.LIS, GCNRegExcess::Vector);
+  GCNRegExcess Excess(C, GCNRegExcess::Vector);
   if (Excess.empty())
     return !IsEarly && tryGainWave(C, Excess);
+  if (IsEarly && !isShortInAnyOrder(C, Excess))
+    return false;
 
   GCNRecomputeOptions Options;
   Options.Arithmetic = true;

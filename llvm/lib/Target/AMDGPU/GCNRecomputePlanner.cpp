@@ -7,10 +7,290 @@
 //===----------------------------------------------------------------------===//
 
 #include "GCNRecomputePlanner.h"
-#include "GCNRegExcess.h"
+#include "GCNPreloadedArgs.h"
+#include "SIMachineFunctionInfo.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/CodeGen/MachineBranchProbabilityInfo.h"
+#include "llvm/CodeGen/MachineLoopInfo.h"
+#include "llvm/CodeGen/TargetSchedule.h"
 
 using namespace llvm;
+
+/// The scheduling model's latency for vector memory is that of the second
+/// cache, about 320 cycles. A spill is found in the first, in about 128.
+static constexpr double ScratchShare = 128.0 / 320;
+
+GCNRecomputeCost::GCNRecomputeCost(const GCNRecomputeContext &C)
+    : C(C), ST(C.TII.getSubtarget()) {
+  MBFI.calculate(C.MF, MachineBranchProbabilityInfo(), C.Loops);
+  // Before gfx12, scalar loads share their counter with LDS. They return out
+  // of order, so a wait for one is a wait for all.
+  if (!ST.hasExtendedWaitCounts())
+    for (const MachineBasicBlock &MBB : C.MF)
+      findLDSReads(MBB);
+}
+
+double GCNRecomputeCost::getLatency(unsigned Opcode) const {
+  return C.TII.getSchedModel().computeInstrLatency(Opcode);
+}
+
+/// Return the occupancy of a function that is short of SGPRs. That of the
+/// scheduler is as if every live value had got a register.
+unsigned GCNRecomputeCost::getNumWaves() const {
+  if (NumWaves)
+    return NumWaves;
+  const SIMachineFunctionInfo &Info = *C.MF.getInfo<SIMachineFunctionInfo>();
+  GCNRegExcess Vectors(C, GCNRegExcess::Vector);
+  unsigned VGPRs =
+      std::min(Vectors.getMaxPressure().getVGPRNum(ST.hasGFX90AInsts()),
+               ST.getMaxNumVGPRs(C.MF));
+  unsigned Waves = ST.computeOccupancy(C.MF.getFunction(), Info.getLDSSize(),
+                                       ST.getMaxNumSGPRs(C.MF), VGPRs)
+                       .second;
+  return NumWaves = std::clamp(Waves, 1U, Info.getMaxWavesPerEU());
+}
+
+unsigned GCNRecomputeCost::getLoadDelay(const GCNSubtarget &ST) {
+  // The model says 20 cycles. Measured hits take about 48 before gfx10, where
+  // an instruction issues in four, and 35 to 40 from then on.
+  return ST.getGeneration() < AMDGPUSubtarget::GFX10 ? 48 / 4 : 35;
+}
+
+void GCNRecomputeCost::findLDSReads(const MachineBasicBlock &MBB) {
+  // They return in order, so all have arrived once the last one is used.
+  Register Last;
+  unsigned Dwords = 0;
+  for (const MachineInstr &MI :
+       instructionsWithoutDebug(MBB.begin(), MBB.end())) {
+    unsigned Before = Dwords;
+    if (Dwords && (MI.isCall() || MI.readsRegister(Last, &C.TRI)))
+      Dwords = 0;
+    if (SIInstrInfo::isDS(MI) && MI.getNumExplicitDefs()) {
+      Last = MI.getOperand(0).getReg();
+      Dwords += divideCeil(C.TII.getOpSize(MI, 0), 4);
+    }
+    // The wait for a read comes above its reader, and above a load for that.
+    SlotIndex Idx = C.LIS.getInstructionIndex(MI);
+    if (Dwords != Before)
+      LDSReads.emplace_back(Dwords ? Idx.getRegSlot() : Idx, Dwords);
+  }
+  if (Dwords)
+    LDSReads.emplace_back(C.LIS.getMBBEndIdx(&MBB), 0);
+}
+
+double GCNRecomputeCost::getStepCost(const MachineInstr &Step,
+                                     const MachineBasicBlock &MBB,
+                                     SlotIndex Idx) const {
+  double Issue = getLatency(AMDGPU::S_ADD_U32);
+  // This takes s_getpc and two additions.
+  if (GCNRecomputeRules::isPCRelative(Step))
+    return getFrequency(MBB) * 3 * Issue;
+  if (!GCNExpression::isLoad(Step))
+    return getFrequency(MBB) * C.TII.getSchedModel().computeInstrLatency(&Step);
+
+  double Slot = getLatency(AMDGPU::V_READLANE_B32);
+  double Cycles = Issue + Slot * getLoadDelay(ST) / getNumWaves();
+  // Code reads LDS ahead of time because other waves do not hide that wait. A
+  // SIMD's share of LDS delivers a dword for each thread in two issue slots.
+  const auto *Next =
+      partition_point(LDSReads, [&](const auto &R) { return R.first <= Idx; });
+  if (unsigned Dwords = Next == LDSReads.begin() ? 0 : std::prev(Next)->second)
+    Cycles += Slot * (getLoadDelay(ST) + 2 * Dwords);
+  return getFrequency(MBB) * Cycles;
+}
+
+/// Return how many instructions it takes to spill or reload \p Lanes of \p Reg.
+unsigned GCNRecomputeCost::countAccesses(Register Reg,
+                                         LaneBitmask Lanes) const {
+  // A flat scratch instruction takes up to four dwords.
+  bool IsWide = ST.hasFlatScratchEnabled() && !C.TRI.isSGPRReg(C.MRI, Reg);
+  return divideCeil(SIRegisterInfo::getNumCoveredRegs(Lanes), IsWide ? 4 : 1);
+}
+
+double GCNRecomputeCost::getMostStepsPerAccess(Register Reg) const {
+  LaneBitmask Lanes = C.MRI.getMaxLaneMaskForVReg(Reg);
+  if (C.MF.getFunction().hasOptSize())
+    return countAccesses(Reg, Lanes);
+  // More would be slower too, if each ran as often as the spill.
+  return getAccessCost(Reg, Lanes, C.MF.front(), /*IsReload=*/true) /
+         getLatency(AMDGPU::S_ADD_U32);
+}
+
+double GCNRecomputeCost::getAccessCost(Register Reg, LaneBitmask Lanes,
+                                       const MachineBasicBlock &MBB,
+                                       bool IsReload) const {
+  unsigned Accesses = countAccesses(Reg, Lanes);
+  if (!C.TRI.isSGPRReg(C.MRI, Reg)) {
+    // A function that spills has used up its budget.
+    unsigned Waves = ST.getOccupancyWithNumVGPRs(
+        ST.getMaxNumVGPRs(C.MF),
+        C.MF.getInfo<SIMachineFunctionInfo>()->getDynamicVGPRBlockSize());
+    return getFrequency(MBB) * Accesses * ScratchShare *
+           getLatency(AMDGPU::SCRATCH_LOAD_DWORD) / Waves;
+  }
+
+  // Before gfx10, most readers of an SGPR that the VALU has written need two to
+  // five wait states. Later models have that in their latency.
+  bool HasHazard = IsReload && ST.getGeneration() < AMDGPUSubtarget::GFX10;
+  return getFrequency(MBB) * (Accesses + (HasHazard ? 2 : 0)) *
+         getLatency(AMDGPU::V_READLANE_B32);
+}
+
+double GCNRecomputeCost::getFunctionCost() const {
+  double Instrs = 0;
+  for (const MachineBasicBlock &MBB : C.MF)
+    Instrs += getFrequency(MBB) *
+              static_cast<double>(count_if(MBB, [](const MachineInstr &MI) {
+                return !MI.isTransient();
+              }));
+  return Instrs * getLatency(AMDGPU::V_MOV_B32_e32);
+}
+
+GCNUseSites::GCNUseSites(const GCNRecomputeContext &C,
+                         const GCNRegExcess &Excess,
+                         const GCNRecomputeCost &Cost)
+    : C(C), Excess(Excess), Cost(Cost) {
+  for (const MachineBasicBlock &MBB : C.MF) {
+    if (!Excess.anyShortage(C.LIS.getMBBStartIdx(&MBB),
+                            C.LIS.getMBBEndIdx(&MBB)))
+      continue;
+    for (const MachineLoop *Loop = C.Loops.getLoopFor(&MBB); Loop;
+         Loop = Loop->getParentLoop())
+      TightLoops[Loop] += Cost.getFrequency(MBB);
+  }
+}
+
+double GCNUseSites::getAccessesPerRun(const GCNUseSite &S) const {
+  double Share = 2 * TightLoops.lookup(C.Loops.getLoopFor(S.MBB)) /
+                 Cost.getFrequency(*S.MBB);
+  return Share > 0 && Share < 1 && !C.MF.getFunction().hasOptSize() ? Share : 1;
+}
+
+SlotIndex GCNUseSites::getIndex(const MachineOperand &MO) const {
+  return C.LIS.getInstructionIndex(*MO.getParent());
+}
+
+SlotIndex GCNUseSites::getIndex(const GCNUseSite &S) const {
+  return S.Pos == S.MBB->end() ? C.LIS.getMBBEndIdx(S.MBB).getPrevSlot()
+                               : C.LIS.getInstructionIndex(*S.Pos);
+}
+
+bool GCNUseSites::isNear(SlotIndex From, SlotIndex To) const {
+  return From <= To &&
+         (From.getApproxInstrDistance(To) <= GCNRegExcess::InstrsPerPeak ||
+          !Excess.anyShortage(From, To));
+}
+
+/// Return the place to compute a value for the single reader \p MI.
+GCNUseSite GCNUseSites::getSiteFor(MachineInstr &MI,
+                                   const MachineBasicBlock *DefMBB) const {
+  // A loop with room to spare gets the value before it starts.
+  MachineBasicBlock *MBB = MI.getParent();
+  for (const MachineLoop *Loop = C.Loops.getLoopFor(MBB);
+       Loop && !TightLoops.contains(Loop) && !Loop->contains(DefMBB) &&
+       Loop->getLoopPreheader();
+       Loop = Loop->getParentLoop())
+    MBB = Loop->getLoopPreheader();
+  if (MBB == MI.getParent() && !MI.isTerminator())
+    return {MBB, MI, {}};
+  return {MBB, MBB->getFirstTerminator(), {}};
+}
+
+/// Move \p S up to where SCC is free, which a scalar step may write.
+void GCNUseSites::moveUpForScalars(GCNUseSite &S) const {
+  // The start of a branch has to stay together to become one instruction.
+  if (S.Pos != S.MBB->end())
+    if (MachineInstr *Save = GCNRecomputeRules::getExecSaveAbove(*S.Pos))
+      S.Pos = Save;
+
+  while (const VNInfo *VNI = C.getSCCRange().getVNInfoAt(getIndex(S))) {
+    MachineInstr *Def = C.LIS.getInstructionFromIndex(VNI->def);
+    if (!Def || Def->getParent() != S.MBB || Def->isTerminator() ||
+        getIndex(S) < VNI->def || !isNear(VNI->def, getIndex(S)))
+      return;
+    S.Pos = Def;
+  }
+}
+
+/// Let \p S stand in for the later site \p Next too, if that costs little.
+bool GCNUseSites::tryShare(GCNUseSite &S, const GCNUseSite &Next) const {
+  MachineBasicBlock *MBB = C.DT.findNearestCommonDominator(S.MBB, Next.MBB);
+  const MachineLoop *Loop = C.Loops.getLoopFor(MBB);
+  if (Loop != C.Loops.getLoopFor(S.MBB) ||
+      Loop != C.Loops.getLoopFor(Next.MBB) ||
+      !isNear(std::min(getIndex(*S.Reads.back()), getIndex(Next)),
+              getIndex(Next)) ||
+      getIndex(Next) < getIndex(S))
+    return false;
+  if (MBB == S.MBB)
+    return true;
+
+  GCNUseSite Above{MBB, MBB->getFirstTerminator(), {}};
+  if (!isNear(getIndex(Above), getIndex(S)) ||
+      Cost.getFrequency(*MBB) >
+          Cost.getFrequency(*S.MBB) + Cost.getFrequency(*Next.MBB))
+    return false;
+  S.MBB = MBB;
+  S.Pos = Above.Pos;
+  return true;
+}
+
+SmallVector<GCNUseSite, 4> GCNUseSites::choose(const LiveInterval &LI) const {
+  SmallVector<MachineOperand *, 8> Reads;
+  for (MachineOperand &MO : C.MRI.use_nodbg_operands(LI.reg()))
+    if (MO.readsReg() && LI.liveAt(getIndex(MO)) &&
+        C.DT.isReachableFromEntry(MO.getParent()->getParent()))
+      Reads.push_back(&MO);
+  stable_sort(Reads, [&](const MachineOperand *A, const MachineOperand *B) {
+    return getIndex(*A) < getIndex(*B);
+  });
+  const MachineInstr *OnlyDef = C.MRI.getUniqueVRegDef(LI.reg());
+  bool IsLoaded = OnlyDef && GCNExpression::isLoad(*OnlyDef);
+  // An argument stays preloaded for the start of the kernel.
+  bool IsPreloaded = OnlyDef && copiesPreloadedArg(*OnlyDef);
+
+  SmallVector<GCNUseSite, 4> Sites;
+  const VNInfo *Value = nullptr;
+  // How far the register keeps that value, and the sites of other values.
+  SlotIndex KeptUntil;
+  size_t NumOthers = 0;
+  for (MachineOperand *MO : Reads) {
+    if (const VNInfo *VNI = LI.getVNInfoAt(getIndex(*MO)); VNI != Value) {
+      Value = VNI;
+      KeptUntil = VNI->def;
+      NumOthers = Sites.size();
+    }
+    const MachineBasicBlock *DefMBB = C.LIS.getMBBFromIndex(Value->def);
+    GCNUseSite Next =
+        getSiteFor(*getBundleStart(MO->getParent()->getIterator()), DefMBB);
+    const MachineLoop *Loop = C.Loops.getLoopFor(Next.MBB);
+    SlotIndex To = getIndex(Next), From = std::min(KeptUntil, To);
+    // A load is wide enough to matter across even a few instructions.
+    bool StaysWithDef =
+        Sites.size() == NumOthers && (!Loop || Loop->contains(DefMBB)) &&
+        Value->def <= To &&
+        (IsLoaded ? !Excess.anyShortage(From, To) : isNear(From, To));
+    if (StaysWithDef || (IsPreloaded && Next.MBB == DefMBB)) {
+      KeptUntil = getIndex(*MO);
+      continue;
+    }
+    if (Sites.size() == NumOthers || !tryShare(Sites.back(), Next))
+      Sites.push_back(Next);
+    Sites.back().Reads.push_back(MO);
+  }
+  if (Excess.isScalar())
+    for (GCNUseSite &S : Sites)
+      moveUpForScalars(S);
+
+  auto IsRelieved = [&](SlotIndex Peak) {
+    return none_of(Sites, [&](const GCNUseSite &S) {
+      return getIndex(S) <= Peak && Peak < getIndex(*S.Reads.back());
+    });
+  };
+  if (!Excess.anyShortage(LI, IsRelieved))
+    Sites.clear();
+  return Sites;
+}
 
 /// Collect the values that are live where registers are short, and could be
 /// computed from what \p Value names.
@@ -81,7 +361,8 @@ double GCNRecomputePlanner::getSpillPrice(Register Reg,
     LaneBitmask Lanes;
     for (const MachineOperand *MO : S.Reads)
       Lanes |= C.getLanes(*MO);
-    Sum += Cost.getAccessCost(Reg, Lanes, *S.MBB, /*IsReload=*/true);
+    Sum += Cost.getAccessCost(Reg, Lanes, *S.MBB, /*IsReload=*/true) *
+           UseSites.getAccessesPerRun(S);
     Freed |= Lanes;
   }
   for (const MachineOperand &Def : C.MRI.def_operands(Reg))
@@ -128,6 +409,10 @@ void GCNRecomputePlanner::tryPolicy(ArrayRef<GCNUseSite> Sites,
   StepSet Steps;
   double Sum = 0;
   unsigned NumReads = 0;
+  Register Reg = Sites.front().Reads.front()->getReg();
+  // Code takes room even where it hardly ever runs.
+  double Room =
+      static_cast<double>(Sites.size() + 1) * Cost.getMostStepsPerAccess(Reg);
   for (const GCNUseSite &S : Sites) {
     if (!Rules.canInsertAt(*S.MBB, S.Pos))
       return;
@@ -138,9 +423,11 @@ void GCNRecomputePlanner::tryPolicy(ArrayRef<GCNUseSite> Sites,
         return;
     if (Excess.isScalar() && !suitsScalarBank(E))
       return;
-    for (const MachineInstr *Step : E.getSteps())
+    for (const MachineInstr *Step : E.getSteps()) {
       Sum += Cost.getStepCost(*Step, *S.MBB, Idx);
-    if (Sum > MaxCost)
+      Room -= !Step->isCopy();
+    }
+    if (Sum > MaxCost || Room < 0)
       return;
     Steps.insert_range(E.getSteps());
     NumReads += S.Reads.size();
@@ -153,7 +440,6 @@ void GCNRecomputePlanner::tryPolicy(ArrayRef<GCNUseSite> Sites,
         return;
 
   // A scalar step costs as much as a reload, so it matters if the old one goes.
-  Register Reg = Sites.front().Reads.front()->getReg();
   if (Excess.isScalar() && hasNItems(C.MRI.use_nodbg_operands(Reg), NumReads))
     for (const MachineInstr &Def : C.MRI.def_instructions(Reg))
       if (Steps.contains(&Def) && !Def.isCopy())

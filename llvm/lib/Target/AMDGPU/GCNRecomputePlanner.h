@@ -19,11 +19,100 @@
 #define LLVM_LIB_TARGET_AMDGPU_GCNRECOMPUTEPLANNER_H
 
 #include "GCNExpression.h"
-#include "GCNRecomputeCost.h"
-#include "GCNUseSites.h"
+#include "GCNRegExcess.h"
+#include "llvm/CodeGen/MachineBlockFrequencyInfo.h"
 #include <cmath>
 
 namespace llvm {
+
+/// What it costs to compute a value again, and to spill it. The unit is a cycle
+/// of the scheduling model, times how often the block runs. A wait for memory
+/// is divided among the waves on the SIMD, since the others run meanwhile.
+class GCNRecomputeCost {
+  const GCNRecomputeContext &C;
+  const GCNSubtarget &ST;
+  MachineBlockFrequencyInfo MBFI;
+  /// Zero until a load needs it.
+  mutable unsigned NumWaves = 0;
+
+  /// From each of these places on, a wait for a scalar load would also wait for
+  /// LDS reads of so many dwords. They are in order.
+  SmallVector<std::pair<SlotIndex, unsigned>, 0> LDSReads;
+
+  unsigned countAccesses(Register Reg, LaneBitmask Lanes) const;
+  double getLatency(unsigned Opcode) const;
+  unsigned getNumWaves() const;
+  void findLDSReads(const MachineBasicBlock &MBB);
+
+public:
+  explicit GCNRecomputeCost(const GCNRecomputeContext &C);
+
+  /// Return how many vector instructions a wave could issue while it waits for
+  /// the scalar cache, or for LDS.
+  static unsigned getLoadDelay(const GCNSubtarget &ST);
+
+  double getFrequency(const MachineBasicBlock &MBB) const {
+    return MBFI.getBlockFreqRelativeToEntryBlock(&MBB);
+  }
+
+  /// Return the cost of \p Step if it stands at \p Idx in \p MBB.
+  double getStepCost(const MachineInstr &Step, const MachineBasicBlock &MBB,
+                     SlotIndex Idx) const;
+
+  /// Return how many steps may take the place of one spill or reload of \p Reg,
+  /// however seldom they run.
+  double getMostStepsPerAccess(Register Reg) const;
+
+  /// Return the cost of spilling \p Lanes of \p Reg in \p MBB, or of reloading
+  /// them.
+  double getAccessCost(Register Reg, LaneBitmask Lanes,
+                       const MachineBasicBlock &MBB, bool IsReload) const;
+
+  /// Return the cost of the whole function, if no instruction had to wait.
+  double getFunctionCost() const;
+};
+
+/// Reads that get their value from one place, which is above Pos.
+struct GCNUseSite {
+  MachineBasicBlock *MBB;
+  MachineBasicBlock::iterator Pos;
+  /// In the order of the function.
+  SmallVector<MachineOperand *, 4> Reads;
+};
+
+/// Chooses where a value would be computed again. Reads that lie close together
+/// share a site, and those close to the def need none.
+class GCNUseSites {
+  const GCNRecomputeContext &C;
+  const GCNRegExcess &Excess;
+  const GCNRecomputeCost &Cost;
+
+  /// The loops in which registers are short at the start, and how often a wave
+  /// comes by such a place in each.
+  SmallDenseMap<const MachineLoop *, double> TightLoops;
+
+  SlotIndex getIndex(const MachineOperand &MO) const;
+  GCNUseSite getSiteFor(MachineInstr &MI,
+                        const MachineBasicBlock *DefMBB) const;
+  void moveUpForScalars(GCNUseSite &S) const;
+  bool tryShare(GCNUseSite &S, const GCNUseSite &Next) const;
+
+public:
+  GCNUseSites(const GCNRecomputeContext &C, const GCNRegExcess &Excess,
+              const GCNRecomputeCost &Cost);
+
+  SlotIndex getIndex(const GCNUseSite &S) const;
+
+  /// Return true if it costs little to keep a value from \p From until \p To.
+  bool isNear(SlotIndex From, SlotIndex To) const;
+
+  /// Return how many accesses a spill takes for each run of \p S. Around a
+  /// shortage that is rare in its loop, the allocator splits, which takes two.
+  double getAccessesPerRun(const GCNUseSite &S) const;
+
+  /// Return the sites for \p LI, or none if they would relieve no shortage.
+  SmallVector<GCNUseSite, 4> choose(const LiveInterval &LI) const;
+};
 
 struct GCNRecomputePlan {
   /// One for each site, or none if the value cannot be computed again.

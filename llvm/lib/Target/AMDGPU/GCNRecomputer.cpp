@@ -7,11 +7,13 @@
 //===----------------------------------------------------------------------===//
 
 #include "GCNRecomputer.h"
-#include "GCNRegExcess.h"
 #include "MCTargetDesc/AMDGPUMCTargetDesc.h"
+#include "SIMachineFunctionInfo.h"
 #include "llvm/ADT/Statistic.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineOptimizationRemarkEmitter.h"
+#include "llvm/Support/CommandLine.h"
 #include <queue>
 
 using namespace llvm;
@@ -20,6 +22,13 @@ using namespace llvm;
 
 STATISTIC(NumRecomputed, "Number of values recomputed at their uses");
 STATISTIC(NumSteps, "Number of instructions inserted for them");
+
+// The default is low since the allocator may take more registers than are live.
+static cl::opt<unsigned>
+    MaxWaveCost("amdgpu-recompute-wave-cost",
+                cl::desc("How many percent more instructions a kernel may "
+                         "execute to gain a wave"),
+                cl::init(1), cl::Hidden);
 
 /// The allocator's remarks about rematerialization have this name too.
 static constexpr const char *RemarkName = "regalloc-remat";
@@ -266,4 +275,208 @@ bool GCNRecomputer::relieveShortage() {
   if (Changed)
     shareSteps();
   return Changed;
+}
+
+/// Return true if \p Load may move above \p MI.
+static bool canPass(const MachineInstr &Load, const MachineInstr &MI,
+                    const GCNRecomputeContext &C) {
+  if (MI.isDebugInstr() || MI.isCall() || MI.isInlineAsm() ||
+      MI.hasUnmodeledSideEffects() || MI.hasOrderedMemoryRef() ||
+      C.TII.isBasicBlockPrologue(MI) ||
+      C.TII.isSchedulingBoundary(MI, MI.getParent(), C.MF))
+    return false;
+  return none_of(Load.all_uses(), [&](const MachineOperand &MO) {
+    return MI.definesRegister(MO.getReg(), &C.TRI);
+  });
+}
+
+void llvm::startLoadsEarly(const GCNRecomputeContext &C,
+                           const GCNRecomputer &Recomputer) {
+  const unsigned Distance =
+      GCNRecomputeCost::getLoadDelay(C.TII.getSubtarget());
+  // The dwords of the loads that have moved above each instruction.
+  DenseMap<const MachineInstr *, unsigned> InFlight;
+  for (MachineBasicBlock &MBB : C.MF) {
+    for (MachineInstr &Load : make_early_inc_range(MBB)) {
+      if (!SIInstrInfo::isSMRD(Load) || !Recomputer.isNewStep(Load) ||
+          !C.MRI.hasOneDef(Load.getOperand(0).getReg()))
+        continue;
+      unsigned Dwords =
+          SIRegisterInfo::getNumCoveredRegs(C.getLanes(Load.getOperand(0)));
+      MachineBasicBlock::iterator Pos = Load;
+      for (unsigned Passed = 0; Passed != Distance && Pos != MBB.begin();
+           ++Passed) {
+        MachineBasicBlock::iterator Prev = prev_nodbg(Pos, MBB.begin());
+        if (!canPass(Load, *Prev, C) ||
+            InFlight[&*Prev] + Dwords > GCNRegExcess::MaxSlack)
+          break;
+        InFlight[&*Prev] += Dwords;
+        Pos = Prev;
+      }
+      if (&*Pos == &Load)
+        continue;
+      MBB.splice(Pos, &MBB, Load);
+      C.LIS.handleMove(Load, /*UpdateFlags=*/true);
+    }
+  }
+}
+
+/// How much of the slack may be missing. What is left is the scheduler's margin
+/// for errors in its estimate of the pressure.
+static constexpr int Tolerated = GCNRegExcess::MaxSlack - 3;
+
+/// Return the fewest waves with which a CU holds more workgroups than it does
+/// with \p Waves, or nothing if registers are not what limits those.
+static std::optional<unsigned> getNextOccupancy(const MachineFunction &MF,
+                                                unsigned Waves) {
+  const GCNSubtarget &ST = MF.getSubtarget<GCNSubtarget>();
+  const SIMachineFunctionInfo &Info = *MF.getInfo<SIMachineFunctionInfo>();
+  // Only the user knows the size of dynamic LDS. GlobalISel just aligns it.
+  if ((Info.isDynamicLDSUsed() || Info.getDynLDSAlign() > 1) &&
+      !MaxWaveCost.getNumOccurrences())
+    return std::nullopt;
+  unsigned Threads = Info.getMaxFlatWorkGroupSize();
+  unsigned WavesPerGroup = divideCeil(Threads, ST.getWavefrontSize());
+  unsigned Groups = Waves * ST.getEUsPerCU() / WavesPerGroup + 1;
+  unsigned Next = divideCeil(Groups * WavesPerGroup, ST.getEUsPerCU());
+  if (Next > Info.getMaxWavesPerEU() ||
+      Groups > ST.getMaxWorkGroupsPerCU(Threads) ||
+      Info.getLDSSize() > ST.getLocalMemorySize() / Groups)
+    return std::nullopt;
+  return Next;
+}
+
+/// Return how many more SGPRs can be live in a kernel with \p Waves waves, or
+/// nothing if it has too many for that already.
+static std::optional<int> countSpareSGPRs(const GCNRecomputeContext &C,
+                                          unsigned Waves) {
+  const GCNSubtarget &ST = C.TII.getSubtarget();
+  unsigned Budget = ST.getMaxNumSGPRs(C.MF);
+  unsigned Limit =
+      std::min(Budget, ST.getMaxNumSGPRs(Waves, /*Addressable=*/false) -
+                           ST.getReservedNumSGPRs(C.MF));
+  GCNRegExcess Scalars(C, GCNRegExcess::Scalar);
+  unsigned Used = std::min(Scalars.getMaxPressure().getSGPRNum(), Budget);
+  if (Used > Limit)
+    return std::nullopt;
+  return std::max(static_cast<int>(Limit - Used) - GCNRegExcess::MaxSlack, 0);
+}
+
+/// Return the registers from which \p P computes its value.
+static GCNExpression::RegisterSet getInputs(const GCNRecomputePlan &P) {
+  GCNExpression::RegisterSet Inputs;
+  for (const GCNExpression &E : P.Expressions)
+    for (const MachineInstr *Step : E.getSteps())
+      for (const MachineOperand &MO : Step->explicit_uses())
+        if (MO.isReg() && !E.computes(MO))
+          Inputs.insert(MO.getReg());
+  return Inputs;
+}
+
+/// Return the cheapest values that relieve \p Trial, and take them out of it.
+static GCNExpression::RegisterSet
+chooseValues(const GCNRecomputeContext &C, const GCNRecomputePlanner &Planner,
+             GCNRegExcess &Trial, unsigned Waves, double Budget) {
+  // Within a block, the scheduler has done what it could.
+  SmallVector<Register> Candidates;
+  GCNRegExcess AtBest = Trial;
+  for (unsigned I : seq(C.MRI.getNumVirtRegs())) {
+    Register Reg = Register::index2VirtReg(I);
+    if (C.MRI.def_empty(Reg) || !Trial.counts(Reg) ||
+        C.LIS.intervalIsInOneMBB(C.LIS.getInterval(Reg)) ||
+        !GCNRecomputeRules::isStep(*C.MRI.def_instr_begin(Reg)))
+      continue;
+    Candidates.push_back(Reg);
+    AtBest.remove(C.LIS.getInterval(Reg));
+  }
+  std::optional<int> SpareSGPRs =
+      AtBest.getWorst() > Tolerated ? std::nullopt : countSpareSGPRs(C, Waves);
+  if (!SpareSGPRs)
+    return {};
+
+  SmallVector<std::pair<Register, GCNRecomputePlan>, 0> Plans;
+  for (Register Reg : Candidates)
+    if (std::optional<GCNRecomputePlan> P = Planner.plan(Reg, Budget);
+        P && !P->Expressions.empty())
+      Plans.emplace_back(Reg, std::move(*P));
+  stable_sort(Plans, [](const auto &A, const auto &B) {
+    return A.second.Price < B.second.Price;
+  });
+
+  // The price of a plan holds only if its inputs stay in their registers.
+  GCNExpression::RegisterSet Values, Kept;
+  // The lanes of the inputs that are taken to be live everywhere.
+  DenseMap<Register, LaneBitmask> Inputs;
+  for (const auto &[Reg, P] : Plans) {
+    const LiveInterval &LI = C.LIS.getInterval(Reg);
+    GCNExpression::RegisterSet Needed = getInputs(P);
+    if (P.Cost > Budget || Kept.contains(Reg) || !Trial.anyShortage(LI) ||
+        any_of(Needed, [&](Register R) { return Values.contains(R); }))
+      continue;
+
+    SmallMapVector<Register, LaneBitmask, 4> Added;
+    for (const GCNExpression &E : P.Expressions)
+      for (const MachineOperand *Input : E.getExtendedInputs())
+        Added[Input->getReg()] |=
+            C.getLanes(*Input) & ~Inputs.lookup(Input->getReg());
+    int SGPRs = 0, VGPRs = 0;
+    for (auto [Input, Lanes] : Added)
+      (Trial.counts(Input) ? VGPRs : SGPRs) +=
+          static_cast<int>(SIRegisterInfo::getNumCoveredRegs(Lanes));
+    if (SGPRs > *SpareSGPRs)
+      continue;
+
+    for (auto [Input, Lanes] : Added)
+      Inputs[Input] |= Lanes;
+    *SpareSGPRs -= SGPRs;
+    Budget -= P.Cost;
+    Trial.addEverywhere(VGPRs);
+    Trial.remove(LI);
+    Values.insert(Reg);
+    Kept.insert_range(Needed);
+  }
+  return Values;
+}
+
+bool llvm::tryGainWave(const GCNRecomputeContext &C, GCNRegExcess &Vectors) {
+  const GCNSubtarget &ST = C.TII.getSubtarget();
+  SIMachineFunctionInfo &Info = *C.MF.getInfo<SIMachineFunctionInfo>();
+  const GCNRegPressure &RP = Vectors.getMaxPressure();
+  // Callees take their own registers. And the allocator takes a free AGPR
+  // before it makes room in the VGPRs, so it would not keep to the lower
+  // number.
+  if (!MaxWaveCost || !Info.isEntryFunction() ||
+      C.MF.getFunction().hasOptSize() || C.MF.getFrameInfo().hasCalls() ||
+      Info.isDynamicVGPREnabled() || RP.getAGPRNum() ||
+      RP.getArchVGPRNum() > ST.getAddressableNumArchVGPRs())
+    return false;
+  std::optional<unsigned> Waves = getNextOccupancy(
+      C.MF, ST.getOccupancyWithNumVGPRs(RP.getArchVGPRNum(), 0));
+  if (!Waves)
+    return false;
+
+  Vectors.setLimit(static_cast<int>(ST.getMaxNumVGPRs(*Waves, 0)) -
+                   GCNRegExcess::MaxSlack);
+  GCNRecomputeOptions Options;
+  Options.Arithmetic = true;
+  GCNRecomputer Recomputer(C, Vectors, Options);
+  GCNRegExcess Trial = Vectors;
+  const GCNRecomputePlanner &Planner = Recomputer.getPlanner();
+  double Budget = Planner.getCost().getFunctionCost() * MaxWaveCost / 100;
+  GCNExpression::RegisterSet Values =
+      chooseValues(C, Planner, Trial, *Waves, Budget);
+  if (Values.empty() || Trial.getWorst() > Tolerated)
+    return false;
+
+  // A plan holds only until the function is changed.
+  for (Register Reg : Values) {
+    std::optional<GCNRecomputePlan> P = Planner.plan(Reg, Budget);
+    if (!P || P->Expressions.empty())
+      continue;
+    Budget -= P->Cost;
+    Recomputer.recompute(Reg, *P, "that makes room for another wave");
+  }
+  Recomputer.shareSteps();
+  Info.increaseOccupancy(C.MF, *Waves);
+  return true;
 }

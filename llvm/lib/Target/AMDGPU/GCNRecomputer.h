@@ -82,12 +82,13 @@ public:
   void shareSteps();
 };
 
-/// Recompute values if that gains a wave. \p Vectors has no shortage. Return
-/// true if anything was changed.
+/// Recompute values if that makes room for another workgroup at little cost.
+/// Part of the way would be all cost. \p Vectors has no shortage. Return true
+/// if anything was changed.
 bool tryGainWave(const GCNRecomputeContext &C, GCNRegExcess &Vectors);
 
 /// Move the scalar loads that \p Recomputer has inserted ahead of their
-/// readers.
+/// readers. The scheduler has run, so they would wait one by one.
 void startLoadsEarly(const GCNRecomputeContext &C,
                      const GCNRecomputer &Recomputer);
 

@@ -7,7 +7,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "GCNRegExcess.h"
+#include "GCNRecomputeContext.h"
 #include "MCTargetDesc/AMDGPUMCTargetDesc.h"
+#include "llvm/CodeGen/MachineLoopInfo.h"
 
 using namespace llvm;
 
@@ -36,9 +38,8 @@ bool GCNRegExcess::counts(Register Reg) const {
   return SIRegisterInfo::isSGPRClass(MRI.getRegClass(Reg)) == isScalar();
 }
 
-GCNRegExcess::GCNRegExcess(const MachineFunction &MF, const LiveIntervals &LIS,
-                           BankKind Bank)
-    : MRI(MF.getRegInfo()), Bank(Bank) {
+GCNRegExcess::GCNRegExcess(const GCNRecomputeContext &C, BankKind Bank)
+    : MRI(C.MRI), Bank(Bank) {
   // Where lanes come to life or die. A GCNRPTracker would give the same
   // pressure, but needs the set of live registers for each block.
   struct Change {
@@ -49,8 +50,9 @@ GCNRegExcess::GCNRegExcess(const MachineFunction &MF, const LiveIntervals &LIS,
   SmallVector<Change, 0> Changes;
   for (unsigned I : seq(MRI.getNumVirtRegs())) {
     Register Reg = Register::index2VirtReg(I);
-    if (LIS.hasInterval(Reg) && !LIS.getInterval(Reg).empty() && counts(Reg))
-      forEachSegment(LIS.getInterval(Reg), MRI,
+    if (C.LIS.hasInterval(Reg) && !C.LIS.getInterval(Reg).empty() &&
+        counts(Reg))
+      forEachSegment(C.LIS.getInterval(Reg), MRI,
                      [&](const LiveRange::Segment &Seg, LaneBitmask Lanes) {
                        Changes.append(
                            {{Seg.start, Reg, Lanes}, {Seg.end, Reg, Lanes}});
@@ -60,13 +62,14 @@ GCNRegExcess::GCNRegExcess(const MachineFunction &MF, const LiveIntervals &LIS,
 
   const int Available = countRegs();
   int Worst = 0;
+  SmallPtrSet<const MachineLoop *, 8> ShortLoops;
   GCNRegPressure RP;
   SmallVector<LaneBitmask, 0> LiveLanes(MRI.getNumVirtRegs());
   const Change *Next = Changes.begin();
-  for (const MachineBasicBlock &MBB : MF) {
+  for (const MachineBasicBlock &MBB : C.MF) {
     for (const MachineInstr &MI :
          instructionsWithoutDebug(MBB.begin(), MBB.end())) {
-      SlotIndex Idx = LIS.getInstructionIndex(MI).getRegSlot();
+      SlotIndex Idx = C.LIS.getInstructionIndex(MI).getRegSlot();
       for (; Next != Changes.end() && Next->Idx <= Idx; ++Next) {
         LaneBitmask &Lanes = LiveLanes[Next->Reg.virtRegIndex()];
         LaneBitmask Old = Lanes;
@@ -82,29 +85,41 @@ GCNRegExcess::GCNRegExcess(const MachineFunction &MF, const LiveIntervals &LIS,
             Usable = countRegs(MO.getRegMask());
       unsigned Live =
           isScalar() ? RP.getSGPRNum() : RP.getArchVGPRNum() + RP.getAGPRNum();
-      Points.push_back({&MBB, Idx, static_cast<int>(Live) - Usable});
-      Worst = std::max(Worst, Points.back().Excess);
+      int Excess = static_cast<int>(Live) - Usable;
+      Points.push_back({&MBB, Idx, Excess});
+      Worst = std::max(Worst, Excess);
+      // A call leaves all registers to the rest of its loop.
+      if (Excess > 0 && !MI.isCall())
+        for (const MachineLoop *Loop = C.Loops.getLoopFor(&MBB); Loop;
+             Loop = Loop->getParentLoop())
+          ShortLoops.insert(Loop);
     }
   }
 
-  // Leave a function alone if it may well fit.
+  // Leave a function or a loop alone if it may well fit.
+  if (!Worst)
+    return;
   // Few vector registers need alignment, so their slack grows with the excess.
-  if (Worst > 0)
-    findPeaks(isScalar() ? MaxSlack : std::min(Worst, MaxSlack));
+  int Slack = isScalar() ? MaxSlack : std::min(Worst, MaxSlack);
+  findPeaks([&](const Point &P) {
+    const MachineLoop *Loop = C.Loops.getLoopFor(P.MBB);
+    return P.Excess > 0 || !Loop || ShortLoops.contains(Loop) ? Slack : 0;
+  });
 }
 
 void GCNRegExcess::setLimit(int Limit) {
   Peaks.clear();
   Tree.clear();
-  findPeaks(countRegs() - Limit);
+  int Slack = countRegs() - Limit;
+  findPeaks([&](const Point &) { return Slack; });
 }
 
-/// Find the places at which fewer than \p Slack registers are free.
-void GCNRegExcess::findPeaks(int Slack) {
+/// Find the places at which fewer registers than their slack are free.
+void GCNRegExcess::findPeaks(function_ref<int(const Point &)> GetSlack) {
   SmallVector<int, 0> Excesses;
   const Point *First = nullptr;
   for (const Point &P : Points) {
-    int Excess = P.Excess + Slack;
+    int Excess = P.Excess + GetSlack(P);
     if (Excess <= 0)
       continue;
     if (!First || First->MBB != P.MBB || &P - First >= InstrsPerPeak) {

@@ -19,6 +19,8 @@
 
 namespace llvm {
 
+struct GCNRecomputeContext;
+
 class GCNRegExcess {
 public:
   /// VGPRs and AGPRs count together, since a copy moves a value between them.
@@ -32,8 +34,7 @@ public:
   static constexpr int MaxSlack = 16;
 
   /// Nearby instructions are represented by the worst of them.
-  GCNRegExcess(const MachineFunction &MF, const LiveIntervals &LIS,
-               BankKind Bank);
+  GCNRegExcess(const GCNRecomputeContext &C, BankKind Bank);
 
   /// Return true if the function fitted to begin with.
   bool empty() const { return Peaks.empty(); }
@@ -85,7 +86,7 @@ private:
   };
 
   int countRegs(const uint32_t *Mask = nullptr) const;
-  void findPeaks(int Slack);
+  void findPeaks(function_ref<int(const Point &)> GetSlack);
   ArrayRef<SlotIndex> getPeaksIn(SlotIndex Start, SlotIndex End) const;
   void add(const LiveInterval &LI, int Sign);
   void addBelow(unsigned N, ArrayRef<SlotIndex> Leaves,

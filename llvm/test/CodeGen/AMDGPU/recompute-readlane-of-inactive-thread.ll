@@ -58,5 +58,5 @@ exit:
   ret void
 }
 
-attributes #0 = { nounwind }
+attributes #0 = { nounwind "amdgpu-flat-work-group-size"="1,256" }
 !0 = !{!"branch_weights", i32 1000, i32 1}
