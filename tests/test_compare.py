@@ -157,6 +157,7 @@ class ReportTest(CompareTest):
         output = self.compare(path, "--mcpu=gfx942").stdout
         self.assertRegex(output, r" ~\d+ \+\d+\.\d% .* k: k\n~ marks a time on invented inputs")
         self.assertRegex(output, r"loop_insts \d+ -> \d+  k: k")
+        self.assertRegex(output, r"Worse than the base: 1\nworse: k: k: .*_insts \d+ -> \d+")
 
     def test_a_function_changes_with_one_that_it_calls(self):
         assembly = self.compile(MIRROR, "gfx942")

@@ -35,7 +35,7 @@ class GeneratorTest(unittest.TestCase):
         self.assertEqual(instructions(True), instructions(False))
 
     def test_a_seed_covers_the_targets_and_shapes(self):
-        options = argparse.Namespace(seed=1, mcpu=CPUS, flags=[], unusual=False, execute=False, size=12)
+        options = argparse.Namespace(seed=1, mcpu=CPUS, flags=[], unusual=False, execute=False, compare=False, size=12)
         cases = [make_case(options, index) for index in range(200)]
         text = "\n".join(" ".join(case.arguments) + case.ir for case in cases)
         for wanted in (*CPUS, "-global-isel", "iterative-minreg", "max-ilp", "amdgcn.mfma", "amdgcn.wmma",

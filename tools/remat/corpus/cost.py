@@ -12,15 +12,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..process import Error, run
-from .jobs import TIMEOUT_S, attempt_all, compile_ir
+from .jobs import TIMEOUT_S, attempt_all
 from .make import File
-from .shaders import shader
 
 SWITCHES_OFF = [f"-amdgpu-{name}=false" for name in ("remat-slices", "restore-slices", "reload-invariants")]
-SCALING_CPU = "gfx900"
-SCALING_DESCRIPTORS = (100, 1000)
-# Some of the times are under a millisecond, so the best of several counts.
-SCALING_RUNS = 5
 
 
 class Usage(NamedTuple):
@@ -70,27 +65,3 @@ def cost(llc: Sequence[str], sources: Sequence[File], instructions: bool, jobs: 
         off, on = (sum(figures[metric, side] for figures in files.values()) for side in ("off", "on"))
         ratio, name = max((f[metric, "on"] / max(f[metric, "off"], 1), name) for name, f in files.items())
         print(f"{metric:<14}{off:>16}{on:>16}{on / off - 1:>+9.2%}  {ratio - 1:+.1%} {name}", flush=True)
-
-
-def time_passes(llc: Sequence[str]) -> list[list[str]]:
-    """Returns the reports of several runs, for each size of the shader."""
-    shaders = (shader(count, "branches") for count in SCALING_DESCRIPTORS)
-    return [[compile_ir([*llc, "-time-passes"], SCALING_CPU, ir).log for _ in range(SCALING_RUNS)] for ir in shaders]
-
-
-def best_seconds(logs: Sequence[str], name: str) -> float:
-    return min(sum(map(float, re.findall(rf"(?m)([\d.]+) \([ \d.]+%\)  {name}(?: #\d+)?$", log)))
-               for log in logs)
-
-
-def scaling(llc: Sequence[str]) -> None:
-    """Shows how the time of the passes grows with a shader whose descriptors are all live at once."""
-    print(f"\n== {SCALING_CPU}: seconds for {' and '.join(map(str, SCALING_DESCRIPTORS))} descriptors")
-    off, on = time_passes([*llc, *SWITCHES_OFF]), time_passes(llc)
-    for label, reports, name in (("greedy, off", off, "Greedy Register Allocator"),
-                                 ("greedy, on", on, "Greedy Register Allocator"),
-                                 ("scalars", on, "AMDGPU Recompute Scalars")):
-        before, after = (best_seconds(logs, name) for logs in reports)
-        if not before:
-            raise Error(f"llc -time-passes shows no time for {name}")
-        print(f"{label:<14}{before:>9.4f}{after:>9.4f}{after / before:>7.1f}x")

@@ -7,19 +7,24 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from .. import cache, stock
+from .. import cache, lit, stock
 from ..execute.workloads import WORKLOADS
 from ..process import Error
-from . import compare, compilers
-from .cost import cost, scaling
+from . import compare, compilers, growth
+from .cost import cost
 from .jobs import attempt_all
 from .make import CURRENT_CPUS, DEBIAN_12_CPUS, PROGRAMS, Corpus, File, Program
 from .memo import Memo
+from .regression_tests import compare_tests
 from .report import report
+from .shapes import SHAPES
 from .verify import compile_tightly, verify
 
+RESULTS = "corpus/.results"
 COMMANDS = {"verify": "run both verifiers", "compare": "compare the code and its execution with other compilers'",
-            "switches": "compare our llc with itself, with each switch off", "cost": "measure compile time and memory"}
+            "switches": "compare our llc with itself, with each switch off", "cost": "measure compile time and memory",
+            "tests": "compare the code for LLVM's own tests, in place of the corpus",
+            "growth": "measure how code and compile time grow, on generated kernels in place of the corpus"}
 
 
 def parse_options() -> argparse.Namespace:
@@ -29,9 +34,10 @@ def parse_options() -> argparse.Namespace:
     compare.add_options(parser)
     parser.add_argument("--cpus", type=lambda text: text.split(","), metavar="LIST",
                         help=f"default: {','.join(CURRENT_CPUS)}; for the programs of Debian 12, "
-                             f"{','.join(DEBIAN_12_CPUS)}, to which verify adds gfx90a,gfx950")
+                             f"{','.join(DEBIAN_12_CPUS)}, to which verify adds gfx90a,gfx950; "
+                             f"for growth, {growth.CPU}")
     parser.add_argument("--only", metavar="REGEX",
-                        help="use only files whose program or name matches, such as vLLM or ggml-mmq "
+                        help="use only files or shapes whose program or name matches, such as vLLM or ggml-mmq "
                              "(default: all; for switches, those with real inputs)")
     parser.add_argument("--no-peers", action="store_true",
                         help="compare only with the base, as --base and --tight do too")
@@ -44,7 +50,15 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--unpinned", action="store_true",
                         help="build kernels from the current versions of their packages")
     cache.add_source_option(parser)
-    return parser.parse_args()
+    args = parser.parse_args()
+    if args.command == "tests" and args.cpus:
+        parser.error("each of LLVM's tests names its own CPUs, so 'tests' takes no --cpus")
+    with_inputs = "|".join(f" {workload.file}$" for workload in WORKLOADS)
+    try:
+        args.only = re.compile(args.only or with_inputs * (args.command == "switches"), re.I)
+    except re.error as error:
+        raise Error(f"--only takes a regular expression: {error}") from None
+    return args
 
 
 def choose_files(args: argparse.Namespace, corpus: Corpus) -> list[File]:
@@ -52,15 +66,10 @@ def choose_files(args: argparse.Namespace, corpus: Corpus) -> list[File]:
         extra = ("gfx90a", "gfx950") * (args.command == "verify" and program.cpus == DEBIAN_12_CPUS)
         return args.cpus or (*program.cpus, *extra)
 
-    with_inputs = "|".join(f" {workload.file}$" for workload in WORKLOADS)
-    try:
-        only = re.compile(args.only or with_inputs * (args.command == "switches"), re.I)
-    except re.error as error:
-        raise Error(f"--only takes a regular expression: {error}") from None
     programs = [program for program in PROGRAMS if args.command != "cost" or program.cpus == DEBIAN_12_CPUS]
-    files = [file for program in programs for cpu in cpus(program) for file in corpus.files(program, cpu, only)]
+    files = [file for program in programs for cpu in cpus(program) for file in corpus.files(program, cpu, args.only)]
     if not files:
-        raise Error(f"no file of the corpus matches '{only.pattern}'")
+        raise Error(f"no file of the corpus matches '{args.only.pattern}'")
     return files
 
 
@@ -73,7 +82,7 @@ def compare_files(args: argparse.Namespace, corpus: Corpus, files: Sequence[File
         if any(file.program.is_triton for file in files):
             chosen.append(compilers.tritons(corpus.packages.triton_python()))
     descriptions = {compiler.name: compiler.describe() for compiler in chosen}
-    bench = compare.Bench(args, programs, Memo(corpus.folder / ".results"))
+    bench = compare.Bench(args, programs, Memo(cache.root() / RESULTS))
 
     def work(file: File) -> list[compare.Row]:
         ir = file.path.read_text()
@@ -95,8 +104,27 @@ def compare_files(args: argparse.Namespace, corpus: Corpus, files: Sequence[File
     return report(descriptions, rows, failures, programs / "llvm-cxxfilt", args.json)
 
 
+def compare_llvms_tests(args: argparse.Namespace) -> bool:
+    with cache.open_workspace(args.source) as workspace:
+        tests = lit.named(workspace.tree / lit.TESTS, r"\.ll$") - set(lit.select("series", workspace.tree))
+        return compare_tests(sorted(test for test in tests if args.only.search(test.name)), compilers.base(args.base),
+                             compilers.Compiler(compilers.NEW, args.llc), Memo(cache.root() / RESULTS), args.jobs)
+
+
+def measure_growth(args: argparse.Namespace) -> None:
+    if not (shapes := {name: shape for name, shape in SHAPES.items() if args.only.search(name)}):
+        raise Error(f"no shape matches '{args.only.pattern}'; they are {', '.join(SHAPES)}")
+    for cpu in args.cpus or [growth.CPU]:
+        growth.growth(shapes, cpu, compilers.base(args.base), args.llc)
+
+
 def main() -> int:
     args = parse_options()
+    if args.command == "tests":
+        return int(not compare_llvms_tests(args))
+    if args.command == "growth":
+        measure_growth(args)
+        return 0
     with cache.open_workspace(args.source) as workspace:
         programs = stock.unpack(cache.root() / "stock")
         corpus = Corpus(cache.root() / "corpus", programs, workspace.tree, args.unpinned)
@@ -106,7 +134,6 @@ def main() -> int:
     if args.command == "cost":
         for group in by_cpu:
             cost(args.llc, group, args.instructions, args.jobs)
-        scaling(args.llc)
         return 0
     if args.command == "verify":
         opt = programs / "opt" if args.debug_info else None

@@ -14,6 +14,7 @@ from ..process import run
 from ..target import SIMDS
 from .compare import Row
 from .compilers import BASE, NEW, PEERS, TRITON
+from .losses import find_losses
 from .measure import HEADLINES, HIGHER_IS_BETTER, METRICS
 
 WORST_SHOWN = 3
@@ -75,6 +76,10 @@ def result(row: Row) -> str:
     if not row.is_changed:
         return "same code"
     return "equal" if row.workload or row.verdict and not row.verdict.obstacle else "not executed"
+
+
+def losses(row: Row) -> list[str]:
+    return list(find_losses(row.figures[BASE], row.figures[NEW], share_of_time(row, NEW) if row.workload else None))
 
 
 class Page:
@@ -152,6 +157,10 @@ class Page:
         if chart:
             print_table(chart, text_column=-1)
 
+    def print_losses(self) -> None:
+        worse = [f"worse: {self.label(row)}: {text}" for row in self.rows if (text := ", ".join(losses(row)))]
+        print(f"\nWorse than the base: {len(worse)}", *worse, sep="\n")
+
     def print_results(self) -> None:
         counts = Counter(map(result, self.kernels))
         print(f"\nChanged kernels: {counts['equal']} equal, {counts['different']} different, "
@@ -177,6 +186,7 @@ class Page:
                 self.print_programs(metric)
         if self.timed:
             self.print_times()
+        self.print_losses()
         self.print_results()
 
 
@@ -185,7 +195,7 @@ def as_json(row: Row, name: str) -> Mapping[str, object]:
     return {"cpu": row.cpu, "program": row.program, "file": row.file, "symbol": row.symbol, "name": name,
             "kernel": row.is_kernel, "result": result(row) if row.is_kernel else None,
             "reason": verdict and (verdict.difference or verdict.obstacle) or None, "errors": row.errors,
-            "code_run": verdict and verdict.code, "spill_code_run": verdict and verdict.spill_code,
+            "losses": losses(row), "code_run": verdict and verdict.code, "spill_code_run": verdict and verdict.spill_code,
             "inputs": row.workload or ("invented" if share_of_time(row, NEW) else None),
             "figures": {compiler: {**dict.fromkeys(METRICS, 0), **figures}
                         for compiler, figures in row.figures.items()}}

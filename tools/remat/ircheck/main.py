@@ -23,6 +23,7 @@ from .. import cache, stock
 from ..execute import emulator
 from ..failure import APART, Failure, add_compiler_options, excuse, run_llc, stock_shares, without_lane_verifier
 from ..process import PROJECT, Error
+from .compare import Comparison, compare
 from .execute import execute
 from .generate import CPUS, Generator
 from .runnable import RunnableGenerator
@@ -59,7 +60,7 @@ def make_case(options: argparse.Namespace, index: int) -> Case:
     arguments = [*rng.choice(MODES).split(), "-verify-machineinstrs", "-amdgpu-verify-lanes", *options.flags]
     if strategy := rng.choice(STRATEGIES):
         arguments.append(f"-amdgpu-sched-strategy={strategy}")
-    if rng.random() < 0.5:
+    if rng.random() < 0.5 and not options.compare:
         arguments.append("-amdgpu-recompute-wave-cost=50")
     debug = rng.random() < 0.25
     if options.unusual:
@@ -78,18 +79,20 @@ def check_stack_accesses(assembly: str) -> Failure | None:
     return None
 
 
-def compile_case(options: argparse.Namespace, index: int) -> tuple[Case, Failure | None]:
+def compile_case(options: argparse.Namespace, index: int) -> tuple[Case, Failure | None, Comparison | None]:
     case = make_case(options, index)
     output = run_llc([*options.llc, *case.arguments], case.ir, "ir")
     if isinstance(output, Failure):
-        return case, excuse(output, case.has_tiny_budget)
-    if (failure := check_stack_accesses(output)) or not options.execute:
-        return case, failure
-    programs = stock.unpack(cache.root() / "stock")
-    arguments = [word for word in without_lane_verifier(case.arguments) if not word.startswith("-verify-")]
-    return case, execute(emulator.Emulator(options.emulator, programs),
-                         [*(options.stock or [str(programs / "llc")]), *arguments], case.ir,
-                         case.arguments[0].removeprefix("-mcpu="), output)
+        return case, excuse(output, case.has_tiny_budget), None
+    if (failure := check_stack_accesses(output)) or not (options.execute or options.compare):
+        return case, failure, None
+    cpu = case.arguments[0].removeprefix("-mcpu=")
+    unpatched = [*(options.stock or [str(stock.unpack(cache.root() / "stock") / "llc")]),
+                 *(word for word in without_lane_verifier(case.arguments) if not word.startswith("-verify-"))]
+    if options.execute:
+        failure = execute(emulator.Emulator(options.emulator, stock.unpack(cache.root() / "stock")), unpatched,
+                          case.ir, cpu, output)
+    return case, failure, compare(unpatched, case.ir, cpu, output) if options.compare else None
 
 
 def keep(folder: Path, case: Case, failure: Failure) -> None:
@@ -110,6 +113,8 @@ def parse_options() -> argparse.Namespace:
                         help="default: " + ", ".join(CPUS))
     parser.add_argument("--execute", action="store_true",
                         help="write kernels that can run, and compare their results with the unpatched llc's")
+    parser.add_argument("--compare", action="store_true",
+                        help="list the functions whose code is worse than the unpatched llc's")
     parser.add_argument("--emulator", type=Path, default=emulator.DEFAULT, metavar="PATH",
                         help="default: build/bin/emulator")
     parser.add_argument("--flags", type=shlex.split, default=[], metavar="TEXT", help="more options for both llcs")
@@ -141,13 +146,18 @@ def main() -> int:
     if isinstance(probe, Failure):
         raise Error(f"llc cannot compile an empty function: {probe.log.strip() or probe.detail}")
 
-    if options.execute:
+    if options.execute or (options.compare and not options.stock):
         stock.unpack(cache.root() / "stock")
     started = time.monotonic()
     counts: Counter[str] = Counter()
+    comparisons: list[Comparison] = []
     apart = {**APART, **(EXECUTION_APART if options.execute else {})}
     with ProcessPoolExecutor() as pool:
-        for case, failure in pool.map(functools.partial(compile_case, options), range(options.count)):
+        for case, failure, comparison in pool.map(functools.partial(compile_case, options), range(options.count)):
+            comparisons += [comparison] if comparison else []
+            if comparison and comparison.losses:
+                keep(options.keep / "worse", case, Failure("worse", comparison.losses, comparison.assembly))
+                print(f"worse: {case.name}: {comparison.losses}", flush=True)
             if not failure:
                 continue
             kind = "shared" if stock_shares(failure, options.stock, case.arguments, case.ir, "ir") else failure.kind
@@ -157,6 +167,10 @@ def main() -> int:
     print(f"ircheck: {'FAIL' if counts['failed'] else 'PASS'} {counts['failed']}/{options.count} failed; "
           + "".join(f"{counts[kind]} {text}; " for kind, text in apart.items())
           + f"{time.monotonic() - started:.0f} s")
-    if counts:
+    if options.compare:
+        print(f"ircheck: {sum(bool(each.losses) for each in comparisons)} of {len(comparisons)} are worse than with "
+              f"stock; {sum(each.spills_more for each in comparisons)} of "
+              f"{sum(each.spills for each in comparisons)} that spill have more spill code")
+    if counts or any(each.losses for each in comparisons):
         print(f"ircheck: the inputs are in {options.keep}")
     return int(bool(counts["failed"]))
