@@ -195,7 +195,8 @@ def as_json(row: Row, name: str) -> Mapping[str, object]:
     return {"cpu": row.cpu, "program": row.program, "file": row.file, "symbol": row.symbol, "name": name,
             "kernel": row.is_kernel, "result": result(row) if row.is_kernel else None,
             "reason": verdict and (verdict.difference or verdict.obstacle) or None, "errors": row.errors,
-            "losses": losses(row), "code_run": verdict and verdict.code, "spill_code_run": verdict and verdict.spill_code,
+            "losses": losses(row),
+            "code_run": verdict and verdict.code, "spill_code_run": verdict and verdict.spill_code,
             "inputs": row.workload or ("invented" if share_of_time(row, NEW) else None),
             "figures": {compiler: {**dict.fromkeys(METRICS, 0), **figures}
                         for compiler, figures in row.figures.items()}}

@@ -44,17 +44,18 @@ static bool recomputeScalars(const GCNRecomputeContext &C) {
   return true;
 }
 
-/// Return true if values that live across blocks are enough for a shortage. The
-/// scheduler may remove one that takes others too.
-static bool isShortInAnyOrder(const GCNRecomputeContext &C,
-                              GCNRegExcess Excess) {
+/// Return true if the scheduler is likely to remove the shortage: values from
+/// other blocks leave it half of the registers, and half of the temporaries
+/// fit.
+static bool isUpToScheduler(const GCNRecomputeContext &C, GCNRegExcess Excess) {
+  const int WithAll = Excess.getWorst();
   for (unsigned I : seq(C.MRI.getNumVirtRegs())) {
     Register Reg = Register::index2VirtReg(I);
     if (!C.MRI.def_empty(Reg) &&
         C.LIS.intervalIsInOneMBB(C.LIS.getInterval(Reg)))
       Excess.remove(C.LIS.getInterval(Reg));
   }
-  return Excess.getWorst() > 0;
+  return -Excess.getWorst() >= std::max(Excess.countRegs() / 2, WithAll);
 }
 
 template <bool IsEarly>
@@ -64,7 +65,7 @@ static bool recomputeVectors(const GCNRecomputeContext &C) {
   GCNRegExcess Excess(C, GCNRegExcess::Vector);
   if (Excess.empty())
     return !IsEarly && tryGainWave(C, Excess);
-  if (IsEarly && !isShortInAnyOrder(C, Excess))
+  if (IsEarly && isUpToScheduler(C, Excess))
     return false;
 
   GCNRecomputeOptions Options;

@@ -404,14 +404,12 @@ chooseValues(const GCNRecomputeContext &C, const GCNRecomputePlanner &Planner,
   });
 
   // The price of a plan holds only if its inputs stay in their registers.
-  GCNExpression::RegisterSet Values, Kept;
+  GCNExpression::RegisterSet Values, Kept, Links;
   // The lanes of the inputs that are taken to be live everywhere.
   DenseMap<Register, LaneBitmask> Inputs;
   for (const auto &[Reg, P] : Plans) {
     const LiveInterval &LI = C.LIS.getInterval(Reg);
-    GCNExpression::RegisterSet Needed = getInputs(P);
-    if (P.Cost > Budget || Kept.contains(Reg) || !Trial.anyShortage(LI) ||
-        any_of(Needed, [&](Register R) { return Values.contains(R); }))
+    if (P.Cost > Budget || Inputs.contains(Reg) || !Trial.anyShortage(LI))
       continue;
 
     SmallMapVector<Register, LaneBitmask, 4> Added;
@@ -429,12 +427,20 @@ chooseValues(const GCNRecomputeContext &C, const GCNRecomputePlanner &Planner,
     for (auto [Input, Lanes] : Added)
       Inputs[Input] |= Lanes;
     *SpareSGPRs -= SGPRs;
-    Budget -= P.Cost;
     Trial.addEverywhere(VGPRs);
+    GCNExpression::RegisterSet Needed = getInputs(P);
+    if (Kept.contains(Reg) ||
+        any_of(Needed, [&](Register R) { return Values.contains(R); })) {
+      Links.insert(Reg);
+      continue;
+    }
+    Budget -= P.Cost;
     Trial.remove(LI);
     Values.insert(Reg);
     Kept.insert_range(Needed);
   }
+  // These may add to the slack, with what is left of the budget.
+  Values.insert_range(Links);
   return Values;
 }
 

@@ -24,7 +24,6 @@ forEachSegment(const LiveInterval &LI, const MachineRegisterInfo &MRI,
       Fn(Seg, SR.LaneMask);
 }
 
-/// Return the number of registers for values, less those that \p Mask clobbers.
 int GCNRegExcess::countRegs(const uint32_t *Mask) const {
   const TargetRegisterClass &RC =
       isScalar() ? AMDGPU::SGPR_32RegClass : AMDGPU::AV_32RegClass;

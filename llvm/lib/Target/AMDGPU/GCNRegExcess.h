@@ -44,6 +44,10 @@ public:
   /// The highest pressure of this bank, as it was at the start.
   const GCNRegPressure &getMaxPressure() const { return MaxPressure; }
 
+  /// Return the number of registers for values, less those that \p Mask
+  /// clobbers.
+  int countRegs(const uint32_t *Mask = nullptr) const;
+
   /// Return true if \p Reg is in the bank. Others are ignored.
   bool counts(Register Reg) const;
 
@@ -85,7 +89,6 @@ private:
     int Worst = 0;
   };
 
-  int countRegs(const uint32_t *Mask = nullptr) const;
   void findPeaks(function_ref<int(const Point &)> GetSlack);
   ArrayRef<SlotIndex> getPeaksIn(SlotIndex Start, SlotIndex End) const;
   void add(const LiveInterval &LI, int Sign);
