@@ -149,11 +149,13 @@ class Shape(NamedTuple):
             *self.body(size), "ret void", "}", "!0 = !{}", ""))
 
 
+# These come in one block, and with a block for each read.
+READERS: dict[str, Callable[..., Lines]] = {
+    "loads": loads, "uses": uses,
+    "sgpr-slots": functools.partial(slots, bank="s"), "vgpr-slots": functools.partial(slots, bank="v")}
 SHAPES = {
     "rounds": Shape(rounds, 4), "assertions": Shape(assertions, 20), "strides": Shape(strides, 50),
     "under-scc": Shape(under_scc, 150), "constants": Shape(constants, 100), "peepholes": Shape(peepholes, 30),
     "table": Shape(functools.partial(loads, blocks=False, base="@table"), 50),
     **{name + "-blocks" * blocks: Shape(functools.partial(body, blocks=blocks), 50)
-       for name, body in (("loads", loads), ("uses", uses), ("sgpr-slots", functools.partial(slots, bank="s")),
-                          ("vgpr-slots", functools.partial(slots, bank="v")))
-       for blocks in (False, True)}}
+       for name, body in READERS.items() for blocks in (False, True)}}
