@@ -10,6 +10,7 @@ from remat.execute.emulator import CPUS
 from remat.execute.equality import compare_kernel
 from remat.execute.irtypes import Types
 from remat.execute.undefined import Variants, check_bounds, make_other_choices
+from remat.ircheck.execute import is_outvoted
 from remat.ircheck.generate import NO_INPUTS
 
 # It reads a dword, has some threads overwrite it, spills two values, and reads the dword again.
@@ -141,9 +142,9 @@ class PlantedFaultTest(EmulatorTest):
         right = self.compile(SPILLING, "gfx942")
         wrong, count = re.subn(pattern, replacement, right, 1)
         self.assertEqual(count, 1, right)
-        base, new = (self.emulator.link(text, "gfx942", self.folder / name)
-                     for name, text in (("base", right), ("new", wrong)))
-        verdict = compare_kernel(self.emulator, Types(SPILLING), "k", base, new, budget=5000)
+        base, self.new = (self.emulator.link(text, "gfx942", self.folder / name)
+                          for name, text in (("base", right), ("new", wrong)))
+        verdict = compare_kernel(self.emulator, Types(SPILLING), "k", base, self.new, budget=5000)
         self.assertEqual(verdict.obstacle, "")
         return verdict
 
@@ -154,6 +155,13 @@ class PlantedFaultTest(EmulatorTest):
     def test_a_wrong_exec(self):
         self.assertRegex(self.difference(r"\ts_or_b64 exec, .*\n", "").difference,
                          r"not written, as by the base's 'global_store_dwordx2 .*' \(offset 0x\w+ of")
+
+    def test_a_third_compiler_tells_which_code_is_wrong(self):
+        launch, inputs = self.difference(r"\ts_or_b64 exec, .*\n", "").witnesses
+        right, wrong = launch.code, self.new
+        self.assertTrue(is_outvoted(self.emulator, launch.with_code(wrong), inputs, right, right))
+        self.assertFalse(is_outvoted(self.emulator, launch, inputs, wrong, right))
+        self.assertFalse(is_outvoted(self.emulator, launch, inputs, right, right))
 
     def test_a_wrong_frame_offset(self):
         verdict = self.difference(r"(scratch_load_dword\w* .*?off, off)( offset:\d+)?", r"\1 offset:2")

@@ -40,6 +40,8 @@ class Verdict(NamedTuple):
     spill_code: Share = Share(0, 0)
     # If the results are equal, the launch of the base, and the input on which it did the most.
     busiest: tuple[Launch, Path] | None = None
+    # If they are not, that launch and the inputs on which they differ.
+    witnesses: tuple[Launch, list[Path]] | None = None
 
 
 class Pair(NamedTuple):
@@ -130,8 +132,9 @@ def compare_kernel(emulator: Emulator, types: Types, kernel: str, base: CodeObje
     code, spill_code = (Share(len(part & reached), len(part))
                         for part in (addresses, addresses & new.spill_code.keys()))
 
-    if differences := [pair.difference for pair in pairs if pair.difference and not pair.new.failure.startswith(LACKS)]:
-        return Verdict("", differences[0], code, spill_code)
+    if unequal := [pair for pair in pairs if pair.difference and not pair.new.failure.startswith(LACKS)]:
+        return Verdict("", unequal[0].difference, code, spill_code,
+                       witnesses=(launch, [pair.input for pair in unequal]))
     if lacking := [text for text in (*rejections, *(pair.new.failure for pair in pairs)) if text.startswith(LACKS)]:
         return Verdict(lacking[0])
     if code.ran < LEAST_SHARE * code.of:
