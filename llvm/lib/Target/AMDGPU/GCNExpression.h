@@ -25,6 +25,7 @@
 #define LLVM_LIB_TARGET_AMDGPU_GCNEXPRESSION_H
 
 #include "GCNRecomputeRules.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/CodeGen/MachineBasicBlock.h"
@@ -38,8 +39,8 @@ public:
   struct Policy {
     /// May this instruction be a step?
     function_ref<bool(const MachineInstr &)> Allows;
-    /// Is this input, which is not live, better kept alive than recomputed?
-    function_ref<bool(const MachineOperand &)> IsWorthKeeping;
+    /// Is this input better kept in its register than recomputed?
+    function_ref<bool(const MachineOperand &, bool IsLive)> IsWorthKeeping;
   };
 
   using RegisterSet = SmallSetVector<Register, 8>;
@@ -61,25 +62,34 @@ private:
   SlotIndex Idx;
   /// Only valid within addRead.
   Policy Choices;
+  int TriesLeft = 0;
 
   SmallSetVector<const MachineInstr *, 4> Steps;
   /// The operands of steps that read other steps.
   SmallVector<const MachineOperand *, 4> Links;
-  /// The inputs that are not live here yet.
-  SmallVector<const MachineOperand *, 2> Extended;
+  /// The others, and whether each is live here.
+  SmallVector<std::pair<const MachineOperand *, bool>, 2> Inputs;
   SmallVector<MachineOperand *, 2> Reads;
   /// The steps whose masks are right only for the active threads.
   SmallPtrSet<const MachineInstr *, 2> Partial;
   /// The steps of whose result only the first dword is right.
   SmallPtrSet<const MachineInstr *, 2> LowOnly;
 
+  /// For each old register, the new one and the part that this stands for.
+  SmallMapVector<Register, std::pair<Register, unsigned>, 2> Clones;
+
   bool addSCCDef(const MachineInstr &MI, unsigned Depth);
   bool addStep(const MachineInstr &MI, Demand Need, unsigned Depth);
   bool addDefsOf(const MachineOperand &MO, Demand Need, unsigned Depth);
   bool addOperand(const MachineOperand &MO, Demand Need, unsigned Depth);
   unsigned getCommonSubReg(Register Reg) const;
+  void rename(MachineOperand &MO) const;
 
 public:
+  /// Return true if \p MI copies a kernel argument that the hardware preloads
+  /// into SGPRs. That stays in the argument segment, and can be loaded again.
+  static bool copiesPreloadedArg(const MachineInstr &MI);
+
   /// Return true if the step \p MI is repeated as a scalar load.
   static bool isLoad(const MachineInstr &MI);
 
@@ -97,19 +107,17 @@ public:
   ArrayRef<const MachineInstr *> getSteps() const {
     return Steps.getArrayRef();
   }
-  ArrayRef<const MachineOperand *> getExtendedInputs() const {
-    return Extended;
+  ArrayRef<std::pair<const MachineOperand *, bool>> getInputs() const {
+    return Inputs;
   }
 
-  /// Return true if the operand \p MO of a step reads other steps.
-  bool computes(const MachineOperand &MO) const {
-    return is_contained(Links, &MO);
-  }
+  /// Insert and index the steps, and collect the inputs that must live longer.
+  /// Of the live ranges, only that of SCC is updated.
+  void insertSteps(RegisterSet &Extended);
 
-  /// Insert and index the steps, and give their results to the reads. Collect
-  /// the new registers, and the inputs that must live longer. Of the live
-  /// ranges, only that of SCC is updated.
-  void emit(RegisterSet &NewRegs, RegisterSet &Inputs);
+  /// Give the results to the reads, and collect the new registers. A reader may
+  /// be a step of another expression, so all steps have to be inserted first.
+  void serveReads(RegisterSet &NewRegs);
 };
 
 } // namespace llvm

@@ -448,6 +448,15 @@ bool Describer::describeTransfer(const MachineInstr &MI,
   case AMDGPU::WWM_COPY:
     Value = read(MI.getOperand(1));
     break;
+  case AMDGPU::V_ADD_U32_e32:
+  case AMDGPU::V_ADD_U32_e64: {
+    unsigned Zero = MI.getOperand(1).isImm() ? 1 : 2;
+    if (!MI.getOperand(Zero).isImm() || MI.getOperand(Zero).getImm() ||
+        !MI.getOperand(3 - Zero).isReg())
+      return false;
+    Value = read(MI.getOperand(3 - Zero));
+    break;
+  }
   case AMDGPU::SI_RESTORE_S32_FROM_VGPR:
     for (GCNLaneTermRef Half : read(MI.getOperand(1)))
       Value.push_back(

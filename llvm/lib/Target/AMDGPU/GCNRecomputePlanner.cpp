@@ -7,18 +7,23 @@
 //===----------------------------------------------------------------------===//
 
 #include "GCNRecomputePlanner.h"
-#include "GCNPreloadedArgs.h"
 #include "SIMachineFunctionInfo.h"
-#include "llvm/ADT/MapVector.h"
+#include "SIRematDef.h"
 #include "llvm/CodeGen/MachineBranchProbabilityInfo.h"
 #include "llvm/CodeGen/MachineLoopInfo.h"
 #include "llvm/CodeGen/TargetSchedule.h"
 
 using namespace llvm;
 
-/// The scheduling model's latency for vector memory is that of the second
-/// cache, about 320 cycles. A spill is found in the first, in about 128.
-static constexpr double ScratchShare = 128.0 / 320;
+#define DEBUG_TYPE "amdgpu-recompute"
+
+/// How far to look for values that share an input. This bounds compile time,
+/// and the share of each is too small to matter by then.
+static constexpr unsigned MaxVisits = 64;
+
+static int countDwords(LaneBitmask Lanes) {
+  return static_cast<int>(SIRegisterInfo::getNumCoveredRegs(Lanes));
+}
 
 GCNRecomputeCost::GCNRecomputeCost(const GCNRecomputeContext &C)
     : C(C), ST(C.TII.getSubtarget()) {
@@ -99,41 +104,17 @@ double GCNRecomputeCost::getStepCost(const MachineInstr &Step,
   return getFrequency(MBB) * Cycles;
 }
 
-/// Return how many instructions it takes to spill or reload \p Lanes of \p Reg.
-unsigned GCNRecomputeCost::countAccesses(Register Reg,
-                                         LaneBitmask Lanes) const {
-  // A flat scratch instruction takes up to four dwords.
-  bool IsWide = ST.hasFlatScratchEnabled() && !C.TRI.isSGPRReg(C.MRI, Reg);
-  return divideCeil(SIRegisterInfo::getNumCoveredRegs(Lanes), IsWide ? 4 : 1);
-}
-
-double GCNRecomputeCost::getMostStepsPerAccess(Register Reg) const {
-  LaneBitmask Lanes = C.MRI.getMaxLaneMaskForVReg(Reg);
-  if (C.MF.getFunction().hasOptSize())
-    return countAccesses(Reg, Lanes);
-  // More would be slower too, if each ran as often as the spill.
-  return getAccessCost(Reg, Lanes, C.MF.front(), /*IsReload=*/true) /
-         getLatency(AMDGPU::S_ADD_U32);
-}
-
 double GCNRecomputeCost::getAccessCost(Register Reg, LaneBitmask Lanes,
                                        const MachineBasicBlock &MBB,
                                        bool IsReload) const {
-  unsigned Accesses = countAccesses(Reg, Lanes);
-  if (!C.TRI.isSGPRReg(C.MRI, Reg)) {
-    // A function that spills has used up its budget.
-    unsigned Waves = ST.getOccupancyWithNumVGPRs(
-        ST.getMaxNumVGPRs(C.MF),
-        C.MF.getInfo<SIMachineFunctionInfo>()->getDynamicVGPRBlockSize());
-    return getFrequency(MBB) * Accesses * ScratchShare *
-           getLatency(AMDGPU::SCRATCH_LOAD_DWORD) / Waves;
-  }
-
+  unsigned Instrs = AMDGPU::getSpillCost(C.TII, C.MRI.getRegClass(Reg),
+                                         countDwords(Lanes), IsReload);
   // Before gfx10, most readers of an SGPR that the VALU has written need two to
   // five wait states. Later models have that in their latency.
-  bool HasHazard = IsReload && ST.getGeneration() < AMDGPUSubtarget::GFX10;
-  return getFrequency(MBB) * (Accesses + (HasHazard ? 2 : 0)) *
-         getLatency(AMDGPU::V_READLANE_B32);
+  if (IsReload && C.TRI.isSGPRReg(C.MRI, Reg) &&
+      ST.getGeneration() < AMDGPUSubtarget::GFX10)
+    Instrs += 2;
+  return getFrequency(MBB) * Instrs * getLatency(AMDGPU::V_READLANE_B32);
 }
 
 double GCNRecomputeCost::getFunctionCost() const {
@@ -151,19 +132,23 @@ GCNUseSites::GCNUseSites(const GCNRecomputeContext &C,
                          const GCNRecomputeCost &Cost)
     : C(C), Excess(Excess), Cost(Cost) {
   for (const MachineBasicBlock &MBB : C.MF) {
-    if (!Excess.anyShortage(C.LIS.getMBBStartIdx(&MBB),
-                            C.LIS.getMBBEndIdx(&MBB)))
-      continue;
-    for (const MachineLoop *Loop = C.Loops.getLoopFor(&MBB); Loop;
-         Loop = Loop->getParentLoop())
-      TightLoops[Loop] += Cost.getFrequency(MBB);
+    auto [First, End] =
+        Excess.getPeaks(C.LIS.getMBBStartIdx(&MBB), C.LIS.getMBBEndIdx(&MBB));
+    for (const MachineLoop *Loop = C.Loops.getLoopFor(&MBB);
+         Loop && First != End; Loop = Loop->getParentLoop()) {
+      LoopPeaks &Info = Loops[Loop];
+      Info.Peaks.resize(Excess.getShortPeaks().size());
+      Info.Peaks.set(First, End);
+      Info.Frequency += Cost.getFrequency(MBB);
+    }
   }
 }
 
 double GCNUseSites::getAccessesPerRun(const GCNUseSite &S) const {
-  double Share = 2 * TightLoops.lookup(C.Loops.getLoopFor(S.MBB)) /
-                 Cost.getFrequency(*S.MBB);
-  return Share > 0 && Share < 1 && !C.MF.getFunction().hasOptSize() ? Share : 1;
+  auto It = Loops.find(C.Loops.getLoopFor(S.MBB));
+  if (It == Loops.end() || C.MF.getFunction().hasOptSize())
+    return 1;
+  return std::min(1.0, 2 * It->second.Frequency / Cost.getFrequency(*S.MBB));
 }
 
 SlotIndex GCNUseSites::getIndex(const MachineOperand &MO) const {
@@ -175,22 +160,31 @@ SlotIndex GCNUseSites::getIndex(const GCNUseSite &S) const {
                                : C.LIS.getInstructionIndex(*S.Pos);
 }
 
-bool GCNUseSites::isNear(SlotIndex From, SlotIndex To) const {
+/// Return true if it costs little to keep a value from \p From until \p To:
+/// nothing is short between them, or only \p Instrs of one block lie there.
+bool GCNUseSites::isNear(SlotIndex From, SlotIndex To, int Instrs) const {
   return From <= To &&
-         (From.getApproxInstrDistance(To) <= GCNRegExcess::InstrsPerPeak ||
-          !Excess.anyShortage(From, To));
+         (!Excess.anyShortage(From, To) ||
+          (From.distance(To) <= Instrs * SlotIndex::InstrDist &&
+           C.LIS.getMBBFromIndex(From) == C.LIS.getMBBFromIndex(To)));
 }
 
 /// Return the place to compute a value for the single reader \p MI.
 GCNUseSite GCNUseSites::getSiteFor(MachineInstr &MI,
-                                   const MachineBasicBlock *DefMBB) const {
+                                   const MachineBasicBlock *DefMBB,
+                                   BitVector &Relieved) const {
   // A loop with room to spare gets the value before it starts.
   MachineBasicBlock *MBB = MI.getParent();
   for (const MachineLoop *Loop = C.Loops.getLoopFor(MBB);
-       Loop && !TightLoops.contains(Loop) && !Loop->contains(DefMBB) &&
-       Loop->getLoopPreheader();
-       Loop = Loop->getParentLoop())
+       Loop && !Loop->contains(DefMBB) && Loop->getLoopPreheader();
+       Loop = Loop->getParentLoop()) {
+    if (auto It = Loops.find(Loop); It != Loops.end()) {
+      if (It->second.Peaks.anyCommon(Excess.getShortPeaks()))
+        break;
+      Relieved.reset(It->second.Peaks);
+    }
     MBB = Loop->getLoopPreheader();
+  }
   if (MBB == MI.getParent() && !MI.isTerminator())
     return {MBB, MI, {}};
   return {MBB, MBB->getFirstTerminator(), {}};
@@ -214,13 +208,13 @@ void GCNUseSites::moveUpForScalars(GCNUseSite &S) const {
 
 /// Let \p S stand in for the later site \p Next too, if that costs little.
 bool GCNUseSites::tryShare(GCNUseSite &S, const GCNUseSite &Next) const {
+  SlotIndex Idx = getIndex(Next);
+  if (Idx < getIndex(S) ||
+      !isNear(std::min(getIndex(*S.Reads.back()), Idx), Idx))
+    return false;
   MachineBasicBlock *MBB = C.DT.findNearestCommonDominator(S.MBB, Next.MBB);
   const MachineLoop *Loop = C.Loops.getLoopFor(MBB);
-  if (Loop != C.Loops.getLoopFor(S.MBB) ||
-      Loop != C.Loops.getLoopFor(Next.MBB) ||
-      !isNear(std::min(getIndex(*S.Reads.back()), getIndex(Next)),
-              getIndex(Next)) ||
-      getIndex(Next) < getIndex(S))
+  if (Loop != C.Loops.getLoopFor(S.MBB) || Loop != C.Loops.getLoopFor(Next.MBB))
     return false;
   if (MBB == S.MBB)
     return true;
@@ -235,7 +229,12 @@ bool GCNUseSites::tryShare(GCNUseSite &S, const GCNUseSite &Next) const {
   return true;
 }
 
-SmallVector<GCNUseSite, 4> GCNUseSites::choose(const LiveInterval &LI) const {
+SmallVector<GCNUseSite, 4> GCNUseSites::choose(const LiveInterval &LI,
+                                               BitVector &Relieved) const {
+  auto Keep = [&](SlotIndex From, SlotIndex To) {
+    auto [First, End] = Excess.getPeaks(From, To);
+    Relieved.reset(First, End);
+  };
   SmallVector<MachineOperand *, 8> Reads;
   for (MachineOperand &MO : C.MRI.use_nodbg_operands(LI.reg()))
     if (MO.readsReg() && LI.liveAt(getIndex(MO)) &&
@@ -247,7 +246,7 @@ SmallVector<GCNUseSite, 4> GCNUseSites::choose(const LiveInterval &LI) const {
   const MachineInstr *OnlyDef = C.MRI.getUniqueVRegDef(LI.reg());
   bool IsLoaded = OnlyDef && GCNExpression::isLoad(*OnlyDef);
   // An argument stays preloaded for the start of the kernel.
-  bool IsPreloaded = OnlyDef && copiesPreloadedArg(*OnlyDef);
+  bool IsPreloaded = OnlyDef && GCNExpression::copiesPreloadedArg(*OnlyDef);
 
   SmallVector<GCNUseSite, 4> Sites;
   const VNInfo *Value = nullptr;
@@ -261,16 +260,17 @@ SmallVector<GCNUseSite, 4> GCNUseSites::choose(const LiveInterval &LI) const {
       NumOthers = Sites.size();
     }
     const MachineBasicBlock *DefMBB = C.LIS.getMBBFromIndex(Value->def);
-    GCNUseSite Next =
-        getSiteFor(*getBundleStart(MO->getParent()->getIterator()), DefMBB);
+    GCNUseSite Next = getSiteFor(
+        *getBundleStart(MO->getParent()->getIterator()), DefMBB, Relieved);
     const MachineLoop *Loop = C.Loops.getLoopFor(Next.MBB);
     SlotIndex To = getIndex(Next), From = std::min(KeptUntil, To);
     // A load is wide enough to matter across even a few instructions.
     bool StaysWithDef =
         Sites.size() == NumOthers && (!Loop || Loop->contains(DefMBB)) &&
         Value->def <= To &&
-        (IsLoaded ? !Excess.anyShortage(From, To) : isNear(From, To));
+        isNear(From, To, IsLoaded ? 1 : GCNRegExcess::InstrsPerPeak);
     if (StaysWithDef || (IsPreloaded && Next.MBB == DefMBB)) {
+      Keep(KeptUntil, getIndex(*MO));
       KeptUntil = getIndex(*MO);
       continue;
     }
@@ -278,27 +278,19 @@ SmallVector<GCNUseSite, 4> GCNUseSites::choose(const LiveInterval &LI) const {
       Sites.push_back(Next);
     Sites.back().Reads.push_back(MO);
   }
-  if (Excess.isScalar())
-    for (GCNUseSite &S : Sites)
+  for (GCNUseSite &S : Sites) {
+    if (Excess.isScalar())
       moveUpForScalars(S);
-
-  auto IsRelieved = [&](SlotIndex Peak) {
-    return none_of(Sites, [&](const GCNUseSite &S) {
-      return getIndex(S) <= Peak && Peak < getIndex(*S.Reads.back());
-    });
-  };
-  if (!Excess.anyShortage(LI, IsRelieved))
-    Sites.clear();
+    Keep(getIndex(S), getIndex(*S.Reads.back()));
+  }
   return Sites;
 }
 
 /// Collect the values that are live where registers are short, and could be
 /// computed from what \p Value names.
-void GCNRecomputePlanner::findSharers(
+void GCNRecomputeTrial::findSharers(
     const MachineOperand &Value, SmallPtrSetImpl<const MachineInstr *> &Visited,
     GCNExpression::RegisterSet &Sharers) const {
-  // This bounds compile time. The share of each is small by then.
-  constexpr unsigned MaxVisits = 64;
   for (const MachineOperand &MO : C.MRI.use_nodbg_operands(Value.getReg())) {
     const MachineInstr &MI = *MO.getParent();
     if (Visited.size() == MaxVisits)
@@ -310,110 +302,127 @@ void GCNRecomputePlanner::findSharers(
     const MachineOperand &Def = MI.getOperand(0);
     if (!Excess.counts(Def.getReg()))
       continue;
-    if (Excess.anyShortage(C.LIS.getInterval(Def.getReg())))
+    if (!Freed.contains(Def.getReg()) &&
+        Excess.anyShortage(C.LIS.getInterval(Def.getReg())))
       Sharers.insert(Def.getReg());
     else
       findSharers(Def, Visited, Sharers);
   }
 }
 
-unsigned GCNRecomputePlanner::countSharers(const MachineOperand &Input) const {
-  auto [Count, IsNew] =
-      NumSharers.try_emplace({Input.getReg(), Input.getSubReg()});
+unsigned GCNRecomputeTrial::countSharers(const MachineOperand &MO) {
+  auto [Count, IsNew] = NumSharers.try_emplace({MO.getReg(), MO.getSubReg()});
   if (IsNew) {
     SmallPtrSet<const MachineInstr *, 32> Visited;
     GCNExpression::RegisterSet Sharers;
-    findSharers(Input, Visited, Sharers);
-    Count->second = Sharers.size();
+    findSharers(MO, Visited, Sharers);
+    Count->second = std::max<unsigned>(Sharers.size(), 1);
   }
   return Count->second;
 }
 
-/// Return true if \p Reg is an input in this bank that only \p Steps read. A
-/// loop may keep it live, but it is not free: it is the first to be spilled,
-/// and its reload would then move to the use, and wait for the loads in flight
-/// there.
-bool GCNRecomputePlanner::isPrivateInput(Register Reg,
-                                         const StepSet &Steps) const {
-  auto IsStep = [&](const MachineInstr &MI) { return Steps.contains(&MI); };
-  return Reg.isVirtual() && Excess.counts(Reg) &&
-         none_of(C.MRI.def_instructions(Reg), IsStep) &&
-         all_of(C.MRI.use_nodbg_instructions(Reg), IsStep);
+/// Return the peaks at which what \p MO reads comes to life if it is an input
+/// of \p Value. It then has to last from there on, and as long as that did.
+BitVector GCNRecomputeTrial::getNewPeaks(const MachineOperand &MO,
+                                         Register Value) const {
+  const LiveInterval &LI = C.LIS.getInterval(Value);
+  BitVector Peaks = Excess.getPeaks(LI);
+  auto [First, End] = Excess.getPeaks(
+      C.LIS.getInstructionIndex(*MO.getParent()), LI.beginIndex());
+  Peaks.set(First, End);
+
+  BitVector Covered(Peaks.size(), !Freed.contains(MO.getReg()));
+  C.allRanges(MO, [&](const LiveRange &LR, LaneBitmask) {
+    Covered &= Excess.getPeaks(LR);
+    return true;
+  });
+  if (auto It = Inputs.find(MO.getReg());
+      It != Inputs.end() && (C.getLanes(MO) & ~It->second.Lanes).none())
+    Covered |= It->second.Peaks;
+  return Peaks.reset(Covered);
+}
+
+/// Return true if the input \p MO of \p Value adds nothing to a shortage.
+bool GCNRecomputeTrial::isFree(const MachineOperand &MO, bool IsLive,
+                               Register Value) const {
+  if (IsLive && !Freed.contains(MO.getReg()))
+    return true;
+  auto It = Inputs.find(MO.getReg());
+  if (It == Inputs.end() || (C.getLanes(MO) & ~It->second.Lanes).any())
+    return false;
+  return !Excess.counts(MO.getReg()) ||
+         !getNewPeaks(MO, Value).anyCommon(Excess.getShortPeaks());
 }
 
 /// Return true if \p E needs no vector register that is not there anyway.
-bool GCNRecomputePlanner::suitsScalarBank(const GCNExpression &E) const {
+bool GCNRecomputeTrial::suitsScalarBank(const GCNExpression &E) const {
   auto IsVector = [&](const MachineOperand &MO) {
     return MO.isReg() && MO.getReg().isVirtual() && !Excess.counts(MO.getReg());
   };
-  return none_of(make_pointee_range(E.getExtendedInputs()), IsVector) &&
-         none_of(E.getSteps(), [&](const MachineInstr *Step) {
-           return any_of(Options.VGPRsFit ? Step->defs() : Step->operands(),
-                         IsVector);
-         });
+  for (auto [MO, IsLive] : E.getInputs())
+    if (IsVector(*MO) && !(IsLive && Options.VGPRsFit))
+      return false;
+  return none_of(E.getSteps(), [&](const MachineInstr *Step) {
+    return any_of(Step->defs(), IsVector);
+  });
 }
 
-double GCNRecomputePlanner::getSpillPrice(Register Reg,
-                                          ArrayRef<GCNUseSite> Sites) const {
-  double Sum = 0;
-  LaneBitmask Freed;
-  for (const GCNUseSite &S : Sites) {
-    LaneBitmask Lanes;
-    for (const MachineOperand *MO : S.Reads)
-      Lanes |= C.getLanes(*MO);
-    Sum += Cost.getAccessCost(Reg, Lanes, *S.MBB, /*IsReload=*/true) *
-           UseSites.getAccessesPerRun(S);
-    Freed |= Lanes;
-  }
-  for (const MachineOperand &Def : C.MRI.def_operands(Reg))
-    Sum +=
-        Cost.getAccessCost(Reg, Freed & C.getLanes(Def),
-                           *Def.getParent()->getParent(), /*IsReload=*/false);
-  return Sum / SIRegisterInfo::getNumCoveredRegs(Freed);
-}
-
-/// Return how many registers \p Expressions free, less those of their inputs.
-double GCNRecomputePlanner::countFreed(ArrayRef<GCNUseSite> Sites,
-                                       ArrayRef<GCNExpression> Expressions,
-                                       const StepSet &Steps) const {
-  SmallMapVector<std::pair<Register, unsigned>, const MachineOperand *, 4>
-      Inputs;
-  for (const GCNExpression &E : Expressions)
-    for (const MachineOperand *Input : E.getExtendedInputs())
-      if (Excess.counts(Input->getReg()))
-        Inputs[{Input->getReg(), Input->getSubReg()}] = Input;
-  for (const MachineInstr *Step : Steps)
-    for (const MachineOperand &MO : Step->explicit_uses())
-      if (MO.isReg() && isPrivateInput(MO.getReg(), Steps))
-        Inputs[{MO.getReg(), MO.getSubReg()}] = &MO;
-
+static LaneBitmask getLanes(ArrayRef<GCNUseSite> Sites,
+                            const GCNRecomputeContext &C) {
   LaneBitmask Lanes;
   for (const GCNUseSite &S : Sites)
     for (const MachineOperand *MO : S.Reads)
       Lanes |= C.getLanes(*MO);
-  // The values that share an input also share the registers that it takes.
-  double Freed = SIRegisterInfo::getNumCoveredRegs(Lanes);
-  for (const MachineOperand *Input : make_second_range(Inputs))
-    Freed -= static_cast<double>(
-                 SIRegisterInfo::getNumCoveredRegs(C.getLanes(*Input))) /
-             std::max(countSharers(*Input), 1U);
-  return Freed;
+  return Lanes;
+}
+
+static bool isConstant(Register Reg, const MachineRegisterInfo &MRI) {
+  return all_of(MRI.def_instructions(Reg), [](const MachineInstr &Def) {
+    return Def.isMoveImmediate() && Def.getOperand(1).isImm();
+  });
+}
+
+void GCNRecomputeTrial::priceSpill(GCNRecomputePlan &P) const {
+  // The allocator repeats a constant by itself, and only where it has to.
+  bool Repeats = !Options.OnlyAcrossBlocks && isConstant(P.Reg, C.MRI);
+  LaneBitmask Lanes = getLanes(P.Sites, C);
+  for (const GCNUseSite &S : P.Sites)
+    P.SpillCost +=
+        Repeats ? Cost.getStepCost(*C.MRI.def_instr_begin(P.Reg), *S.MBB, {})
+                : Cost.getAccessCost(P.Reg, getLanes(S, C), *S.MBB,
+                                     /*IsReload=*/true) *
+                      UseSites.getAccessesPerRun(S);
+  if (auto It = Inputs.find(P.Reg); It != Inputs.end()) {
+    Lanes |= It->second.Read;
+    P.SpillCost += It->second.Reloads;
+  }
+  if (!Repeats)
+    for (const MachineOperand &Def : C.MRI.def_operands(P.Reg))
+      P.SpillCost +=
+          Cost.getAccessCost(P.Reg, Lanes & C.getLanes(Def),
+                             *Def.getParent()->getParent(), /*IsReload=*/false);
+  P.SpillPrice = P.SpillCost / countDwords(Lanes);
+  // SGPRs are spilled one by one.
+  if (Excess.isScalar())
+    P.SpillCost = std::min(P.SpillCost, P.SpillPrice * P.Needed);
 }
 
 /// Put the expressions that \p Policy leads to into \p Best, if they cost less.
-void GCNRecomputePlanner::tryPolicy(ArrayRef<GCNUseSite> Sites,
-                                    GCNExpression::Policy Policy,
-                                    double MaxCost,
-                                    GCNRecomputePlan &Best) const {
-  SmallVector<GCNExpression, 2> Expressions;
-  StepSet Steps;
-  double Sum = 0;
+void GCNRecomputeTrial::tryPolicy(GCNExpression::Policy Policy,
+                                  GCNRecomputePlan &Best) {
+  SmallVector<GCNExpression, 1> Expressions;
+  SmallPtrSet<const MachineInstr *, 8> Steps;
+  SmallDenseSet<std::pair<Register, unsigned>, 4> Counted;
+  int Dwords = countDwords(getLanes(Best.Sites, C));
+  double Sum = 0, Gain = Dwords;
+  int SpareSGPRs = Options.SpareSGPRs;
   unsigned NumReads = 0;
-  Register Reg = Sites.front().Reads.front()->getReg();
-  // Code takes room even where it hardly ever runs.
-  double Room =
-      static_cast<double>(Sites.size() + 1) * Cost.getMostStepsPerAccess(Reg);
-  for (const GCNUseSite &S : Sites) {
+  // Code takes room even where it seldom runs. The spill and each reload, with
+  // its wait, take that of about four short instructions.
+  bool IsForSize = C.MF.getFunction().hasOptSize();
+  size_t Size = 0, InLoops = 0;
+  size_t Room = (Best.Sites.size() + 1) * Dwords * (IsForSize ? 1 : 4);
+  for (const GCNUseSite &S : Best.Sites) {
     if (!Rules.canInsertAt(*S.MBB, S.Pos))
       return;
     SlotIndex Idx = UseSites.getIndex(S);
@@ -425,52 +434,81 @@ void GCNRecomputePlanner::tryPolicy(ArrayRef<GCNUseSite> Sites,
       return;
     for (const MachineInstr *Step : E.getSteps()) {
       Sum += Cost.getStepCost(*Step, *S.MBB, Idx);
-      Room -= !Step->isCopy();
+      InLoops += C.Loops.getLoopFor(S.MBB) != nullptr;
+      Size += !Step->isCopy() && (IsForSize || Cost.getFrequency(*S.MBB) < 1);
     }
-    if (Sum > MaxCost || Room < 0)
+    for (auto [MO, IsLive] : E.getInputs()) {
+      if (isFree(*MO, IsLive, Best.Reg))
+        continue;
+      bool IsNew = Counted.insert({MO->getReg(), MO->getSubReg()}).second;
+      int Taken = IsNew ? countDwords(C.getLanes(*MO)) : 0;
+      if (Excess.counts(MO->getReg()))
+        Gain -= static_cast<double>(Taken) / countSharers(*MO);
+      else if ((SpareSGPRs -= Taken) < 0)
+        Sum += Options.MaxCost
+                   ? HUGE_VAL
+                   : Cost.getAccessCost(MO->getReg(), C.getLanes(*MO), *S.MBB,
+                                        /*IsReload=*/true);
+    }
+    if (TotalCost + Sum > Options.MaxCost.value_or(HUGE_VAL) || Size > Room ||
+        InLoops > Options.MaxStepsInLoops || Gain * MaxVisits < 1)
       return;
     Steps.insert_range(E.getSteps());
     NumReads += S.Reads.size();
   }
 
-  // A step must stay as it is until all its clones have been made.
-  for (const GCNUseSite &S : Sites)
-    for (const MachineOperand *MO : S.Reads)
-      if (Steps.contains(MO->getParent()))
-        return;
-
   // A scalar step costs as much as a reload, so it matters if the old one goes.
-  if (Excess.isScalar() && hasNItems(C.MRI.use_nodbg_operands(Reg), NumReads))
-    for (const MachineInstr &Def : C.MRI.def_instructions(Reg))
-      if (Steps.contains(&Def) && !Def.isCopy())
+  // That of a compare only makes up for the wait states above its reader.
+  if (Excess.isScalar() &&
+      hasNItems(C.MRI.use_nodbg_operands(Best.Reg), NumReads))
+    for (const MachineInstr &Def : C.MRI.def_instructions(Best.Reg))
+      if (Steps.contains(&Def) && !Def.isCopy() && !Rules.dependsOnExec(Def))
         Sum -= Cost.getStepCost(Def, *Def.getParent(),
                                 C.LIS.getInstructionIndex(Def));
 
-  double Freed = countFreed(Sites, Expressions, Steps);
-  if (Freed > 0 && Sum / Freed < Best.Price) {
+  if (Sum / Gain < Best.Price) {
     Best.Expressions = std::move(Expressions);
     Best.Cost = Sum;
-    Best.Price = Sum / Freed;
+    Best.StepsInLoops = InLoops;
+    Best.Price = Sum / Gain;
   }
 }
 
-std::optional<GCNRecomputePlan>
-GCNRecomputePlanner::plan(Register Reg, double MaxCost) const {
-  if (!C.LIS.hasInterval(Reg) || !Excess.counts(Reg) ||
-      !Excess.anyShortage(C.LIS.getInterval(Reg)))
+/// Return a plan to spill \p Reg, if freeing it would relieve a shortage.
+std::optional<GCNRecomputePlan> GCNRecomputeTrial::plan(Register Reg) {
+  if (C.MRI.def_empty(Reg) || !Excess.counts(Reg))
     return std::nullopt;
   const LiveInterval &LI = C.LIS.getInterval(Reg);
-  SmallVector<GCNUseSite, 4> Sites = UseSites.choose(LI);
-  if (Sites.empty())
-    return std::nullopt;
-
-  NumSharers.clear();
   GCNRecomputePlan Best;
-  Best.SpillPrice = getSpillPrice(Reg, Sites);
-  if (Options.IsBeforeScheduling && C.LIS.intervalIsInOneMBB(LI))
-    return Best;
+  Best.Reg = Reg;
+  if (!Freed.contains(Reg) && Excess.anyShortage(LI)) {
+    Best.Relieved = Excess.getPeaks(LI);
+    Best.Sites = UseSites.choose(LI, Best.Relieved);
+    if (Best.Sites.empty())
+      Best.Relieved.clear();
+  }
+  BitVector Helped = Best.Relieved;
+  if (auto AsInput = Inputs.find(Reg); AsInput != Inputs.end())
+    Helped |= AsInput->second.Peaks;
+  Best.NumHelped = (Helped &= Excess.getShortPeaks()).count();
+  Best.Needed = Excess.getWorst(Helped);
+  if (!Best.NumHelped)
+    return std::nullopt;
+  if (!Options.MaxCost)
+    priceSpill(Best);
+  return Best;
+}
+
+void GCNRecomputeTrial::findExpressions(GCNRecomputePlan &Best) {
+  // The expressions that have been chosen count on an input to stay.
+  Register Reg = Best.Reg;
+  bool IsLocal = C.LIS.intervalIsInOneMBB(C.LIS.getInterval(Reg));
+  if (Inputs.contains(Reg) ||
+      (Options.OnlyAcrossBlocks ? IsLocal : isConstant(Reg, C.MRI)))
+    return;
 
   // Try with and without each of the two choices, if it comes up.
+  NumSharers.clear();
   bool KeepsShared = false, AnyShared = false;
   bool MayLoad = false, AnyLoad = false;
   auto Allows = [&](const MachineInstr &Step) {
@@ -485,15 +523,19 @@ GCNRecomputePlanner::plan(Register Reg, double MaxCost) const {
     AnyLoad = true;
     return MayLoad;
   };
-  auto IsWorthKeeping = [&](const MachineOperand &Input) {
-    const MachineInstr *Def = C.MRI.getUniqueVRegDef(Input.getReg());
-    // A move of a constant is cheaper than any register, and so is a carry.
-    if (Def && Def->isMoveImmediate() && Def->getOperand(1).isImm())
+  auto IsWorthKeeping = [&](const MachineOperand &MO, bool IsLive) {
+    // Keeping other lanes of the value would not free it.
+    if (MO.getReg() == Reg && !IsLive)
       return false;
-    if (!Excess.counts(Input.getReg()))
+    if (isFree(MO, IsLive, Reg))
+      return true;
+    const MachineInstr *Def = C.MRI.getUniqueVRegDef(MO.getReg());
+    // A move of a constant is cheaper than any register, and so is a carry.
+    if (isConstant(MO.getReg(), C.MRI))
+      return false;
+    if (!Excess.counts(MO.getReg()))
       return !Def || Def->getNumExplicitDefs() == 1;
-    if ((Def && GCNRecomputeRules::isPCRelative(*Def)) ||
-        countSharers(Input) < 2)
+    if ((Def && GCNRecomputeRules::isPCRelative(*Def)) || countSharers(MO) < 2)
       return false;
     AnyShared = true;
     return KeepsShared;
@@ -503,7 +545,94 @@ GCNRecomputePlanner::plan(Register Reg, double MaxCost) const {
     KeepsShared = Keep;
     MayLoad = Load;
     if ((Keep || AnyShared) && (!Load || AnyLoad))
-      tryPolicy(Sites, {Allows, IsWorthKeeping}, MaxCost, Best);
+      tryPolicy({Allows, IsWorthKeeping}, Best);
   }
-  return Best;
+}
+
+/// Make room for the inputs of \p P, which may be spilled in their turn.
+void GCNRecomputeTrial::keepInputs(const GCNRecomputePlan &P) {
+  for (auto [S, E] : zip_equal(P.Sites, P.Expressions)) {
+    SmallMapVector<Register, LaneBitmask, 4> Read;
+    for (auto [MO, IsLive] : E.getInputs()) {
+      Register Reg = MO->getReg();
+      LaneBitmask Lanes = C.getLanes(*MO);
+      Read[Reg] |= Lanes;
+      if (IsLive && !Freed.contains(Reg))
+        continue;
+      BitVector Peaks = getNewPeaks(*MO, P.Reg);
+      Input &I = Inputs[Reg];
+      if (!Excess.counts(Reg)) {
+        Options.SpareSGPRs -= countDwords(Lanes & ~I.Lanes);
+        I.Lanes |= Lanes;
+        continue;
+      }
+      if (I.Lanes.none())
+        Queue.emplace(0, Reg.id(), 0);
+      Excess.add(I.Peaks, countDwords(Lanes & ~I.Lanes));
+      Excess.add(Peaks.reset(I.Peaks), countDwords(I.Lanes |= Lanes));
+      I.Peaks |= Peaks;
+    }
+    for (auto [Reg, Lanes] : Read) {
+      Inputs[Reg].Read |= Lanes;
+      Inputs[Reg].Reloads +=
+          UseSites.getAccessesPerRun(S) *
+          Cost.getAccessCost(Reg, Lanes, *S.MBB, /*IsReload=*/true);
+    }
+  }
+}
+
+GCNRecomputeTrial::GCNRecomputeTrial(const GCNRecomputeContext &C,
+                                     const GCNRecomputeRules &Rules,
+                                     const GCNRecomputeCost &Cost,
+                                     const GCNRegExcess &Start,
+                                     GCNRecomputeOptions With)
+    : C(C), Rules(Rules), Cost(Cost), Excess(Start), Options(With),
+      UseSites(C, Excess, Cost) {
+  for (unsigned I : seq(C.MRI.getNumVirtRegs()))
+    Queue.emplace(0, Register::index2VirtReg(I).id(), 0);
+
+  while (!Queue.empty()) {
+    auto [Priority, Reg, LastPrice] = Queue.top();
+    Queue.pop();
+    // What has been chosen since may have met the need, or raised the price.
+    // Ignoring a rise of an eighth bounds how often a value comes up.
+    std::optional<GCNRecomputePlan> P = plan(Reg);
+    auto MustWait = [&, Was = Priority * 9 / 8](double Price) {
+      double Now = -Price / P->NumHelped;
+      if (Now < Was && Price != HUGE_VAL)
+        Queue.emplace(Now, P->Reg.id(), Price);
+      return Now < Was;
+    };
+    if (!P || MustWait(LastPrice))
+      continue;
+    findExpressions(*P);
+    if (MustWait(std::min(P->Price, P->SpillPrice)))
+      continue;
+    // Slack is not worth the spill of an input, or of any vector register,
+    // since those seldom need it.
+    bool Recomputes = P->Price < P->SpillPrice;
+    if (!Recomputes && P->Needed <= Excess.getSlack() &&
+        (!Excess.isScalar() || Inputs.contains(Reg)))
+      continue;
+    LLVM_DEBUG(dbgs() << format("Recompute %.1f, spill %.1f: ", P->Price,
+                                P->SpillPrice)
+                      << *C.MRI.def_instr_begin(Reg));
+
+    Excess.remove(C.LIS.getInterval(Reg), P->Relieved);
+    Freed.insert(Reg);
+    if (Recomputes) {
+      TotalCost += P->Cost;
+      Options.MaxStepsInLoops -= P->StepsInLoops;
+      keepInputs(*P);
+      Recomputed.push_back(std::move(*P));
+      continue;
+    }
+    TotalCost += P->SpillCost;
+    Spills = true;
+    Input AsInput = std::exchange(Inputs[Reg], {});
+    Excess.add(AsInput.Peaks, -countDwords(AsInput.Lanes));
+    if (!P->Expressions.empty())
+      Rejected.push_back(std::move(*P));
+  }
+  LLVM_DEBUG(dbgs() << format("The trial costs %.1f\n", TotalCost));
 }

@@ -7,11 +7,18 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// Prices the two ways to free the registers of a value: computing it again at
-/// its uses, and spilling it. This changes nothing.
+/// Works out how to free registers, on a copy of the pressure. This changes
+/// nothing in the function.
+///
+/// Each value that is live where registers are short has a price per register
+/// that it frees: that of recomputing it, or of spilling it if that is less. A
+/// trial takes the cheapest first, until nothing is short, and adds up the
+/// cost.
 ///
 /// An input that is dead at a use is either computed again too, or kept alive.
-/// That pays if several values share it, as arguments share their address.
+/// That pays if several values share it, as arguments share their address. So
+/// each bears only a share of it in its price. The trial has to make room for
+/// all of it, and so finds out whether that hope comes true.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -22,6 +29,7 @@
 #include "GCNRegExcess.h"
 #include "llvm/CodeGen/MachineBlockFrequencyInfo.h"
 #include <cmath>
+#include <queue>
 
 namespace llvm {
 
@@ -39,7 +47,6 @@ class GCNRecomputeCost {
   /// LDS reads of so many dwords. They are in order.
   SmallVector<std::pair<SlotIndex, unsigned>, 0> LDSReads;
 
-  unsigned countAccesses(Register Reg, LaneBitmask Lanes) const;
   double getLatency(unsigned Opcode) const;
   unsigned getNumWaves() const;
   void findLDSReads(const MachineBasicBlock &MBB);
@@ -58,10 +65,6 @@ public:
   /// Return the cost of \p Step if it stands at \p Idx in \p MBB.
   double getStepCost(const MachineInstr &Step, const MachineBasicBlock &MBB,
                      SlotIndex Idx) const;
-
-  /// Return how many steps may take the place of one spill or reload of \p Reg,
-  /// however seldom they run.
-  double getMostStepsPerAccess(Register Reg) const;
 
   /// Return the cost of spilling \p Lanes of \p Reg in \p MBB, or of reloading
   /// them.
@@ -87,13 +90,18 @@ class GCNUseSites {
   const GCNRegExcess &Excess;
   const GCNRecomputeCost &Cost;
 
-  /// The loops in which registers are short at the start, and how often a wave
-  /// comes by such a place in each.
-  SmallDenseMap<const MachineLoop *, double> TightLoops;
+  /// The peaks in a loop, and how often a wave comes by one.
+  struct LoopPeaks {
+    BitVector Peaks;
+    double Frequency = 0;
+  };
+  SmallDenseMap<const MachineLoop *, LoopPeaks> Loops;
 
   SlotIndex getIndex(const MachineOperand &MO) const;
-  GCNUseSite getSiteFor(MachineInstr &MI,
-                        const MachineBasicBlock *DefMBB) const;
+  bool isNear(SlotIndex From, SlotIndex To,
+              int Instrs = GCNRegExcess::InstrsPerPeak) const;
+  GCNUseSite getSiteFor(MachineInstr &MI, const MachineBasicBlock *DefMBB,
+                        BitVector &Relieved) const;
   void moveUpForScalars(GCNUseSite &S) const;
   bool tryShare(GCNUseSite &S, const GCNUseSite &Next) const;
 
@@ -103,82 +111,106 @@ public:
 
   SlotIndex getIndex(const GCNUseSite &S) const;
 
-  /// Return true if it costs little to keep a value from \p From until \p To.
-  bool isNear(SlotIndex From, SlotIndex To) const;
-
   /// Return how many accesses a spill takes for each run of \p S. Around a
   /// shortage that is rare in its loop, the allocator splits, which takes two.
   double getAccessesPerRun(const GCNUseSite &S) const;
 
-  /// Return the sites for \p LI, or none if they would relieve no shortage.
-  SmallVector<GCNUseSite, 4> choose(const LiveInterval &LI) const;
+  /// Return the sites for \p LI. Clear the peaks in \p Relieved at which the
+  /// value would still take a register.
+  SmallVector<GCNUseSite, 4> choose(const LiveInterval &LI,
+                                    BitVector &Relieved) const;
 };
 
+/// The two ways to free the registers of one value.
 struct GCNRecomputePlan {
+  Register Reg;
+  /// The peaks at which they would be free.
+  BitVector Relieved;
+  /// At how many of those they are needed, and how many at most.
+  unsigned NumHelped = 0;
+  int Needed = 0;
+  SmallVector<GCNUseSite, 1> Sites;
   /// One for each site, or none if the value cannot be computed again.
-  SmallVector<GCNExpression, 2> Expressions;
-  /// What they add to the cost of the function.
-  double Cost = 0;
+  SmallVector<GCNExpression, 1> Expressions;
+  /// What they add to the cost of the function, and what a spill would.
+  double Cost = 0, SpillCost = 0;
+  size_t StepsInLoops = 0;
   /// The cost of each register that they free, and that a spill would.
-  double Price = HUGE_VAL;
-  double SpillPrice = 0;
-
-  bool beatsSpill() const { return Price < SpillPrice; }
-  double getLowerPrice() const { return std::min(Price, SpillPrice); }
+  double Price = HUGE_VAL, SpillPrice = HUGE_VAL;
 };
 
-/// What an expression may consist of.
 struct GCNRecomputeOptions {
-  /// Scalar loads, and addresses that are relative to the PC.
+  /// Steps may be scalar loads, and addresses that are relative to the PC.
   bool Loads = false;
-  /// All other steps.
+  /// They may be anything else.
   bool Arithmetic = false;
   /// If not, a scalar expression that reads one may cause a reload from
   /// scratch.
   bool VGPRsFit = false;
-  /// The scheduler may shorten a range within a block, at no cost.
-  bool IsBeforeScheduling = false;
+  /// Leave a value that lives within one block to the scheduler.
+  bool OnlyAcrossBlocks = false;
+  /// How many more SGPRs vector expressions can keep alive at no cost.
+  int SpareSGPRs = 0;
+  /// If this is given, nothing is spilled, and the trial stays within it.
+  std::optional<double> MaxCost;
+  size_t MaxStepsInLoops = SIZE_MAX;
 };
 
-class GCNRecomputePlanner {
-  using StepSet = SmallSetVector<const MachineInstr *, 8>;
+class GCNRecomputeTrial {
+  /// A register that the expressions so far read.
+  struct Input {
+    /// These lanes are live at these peaks only for their sake.
+    LaneBitmask Lanes;
+    BitVector Peaks;
+    /// The lanes that they read, and what reloading those would cost.
+    LaneBitmask Read;
+    double Reloads = 0;
+  };
 
   const GCNRecomputeContext &C;
-  const GCNRegExcess &Excess;
-  const GCNRecomputeOptions Options;
-  const GCNRecomputeRules Rules;
-  const GCNRecomputeCost Cost;
+  const GCNRecomputeRules &Rules;
+  const GCNRecomputeCost &Cost;
+  GCNRegExcess Excess;
+  GCNRecomputeOptions Options;
   const GCNUseSites UseSites;
+
+  DenseMap<Register, Input> Inputs;
+  /// The values that are recomputed or spilled.
+  DenseSet<Register> Freed;
+  /// The priority, the register and its last price. The cheapest is on top.
+  std::priority_queue<std::tuple<double, unsigned, double>> Queue;
   /// By register and subregister. It is kept for the time of one plan.
-  mutable SmallDenseMap<std::pair<Register, unsigned>, unsigned, 8> NumSharers;
+  SmallDenseMap<std::pair<Register, unsigned>, unsigned, 8> NumSharers;
 
   void findSharers(const MachineOperand &Value,
                    SmallPtrSetImpl<const MachineInstr *> &Visited,
                    GCNExpression::RegisterSet &Sharers) const;
-  unsigned countSharers(const MachineOperand &Input) const;
-  bool isPrivateInput(Register Reg, const StepSet &Steps) const;
+  unsigned countSharers(const MachineOperand &MO);
+  BitVector getNewPeaks(const MachineOperand &MO, Register Value) const;
+  bool isFree(const MachineOperand &MO, bool IsLive, Register Value) const;
   bool suitsScalarBank(const GCNExpression &E) const;
-  double getSpillPrice(Register Reg, ArrayRef<GCNUseSite> Sites) const;
-  double countFreed(ArrayRef<GCNUseSite> Sites,
-                    ArrayRef<GCNExpression> Expressions,
-                    const StepSet &Steps) const;
-  void tryPolicy(ArrayRef<GCNUseSite> Sites, GCNExpression::Policy Policy,
-                 double MaxCost, GCNRecomputePlan &Best) const;
+  void priceSpill(GCNRecomputePlan &P) const;
+  void tryPolicy(GCNExpression::Policy Policy, GCNRecomputePlan &Best);
+  std::optional<GCNRecomputePlan> plan(Register Reg);
+  void findExpressions(GCNRecomputePlan &P);
+  void keepInputs(const GCNRecomputePlan &P);
 
 public:
-  GCNRecomputePlanner(const GCNRecomputeContext &C, const GCNRegExcess &Excess,
-                      GCNRecomputeOptions Options)
-      : C(C), Excess(Excess), Options(Options), Rules(C), Cost(C),
-        UseSites(C, Excess, Cost) {}
+  /// The values to recompute, and those to spill although they could be. The
+  /// plans hold until the function is changed.
+  SmallVector<GCNRecomputePlan, 0> Recomputed, Rejected;
+  bool Spills = false;
+  double TotalCost = 0;
 
-  const GCNRecomputeCost &getCost() const { return Cost; }
-  const GCNUseSites &getUseSites() const { return UseSites; }
+  /// Run the trial.
+  GCNRecomputeTrial(const GCNRecomputeContext &C,
+                    const GCNRecomputeRules &Rules,
+                    const GCNRecomputeCost &Cost, const GCNRegExcess &Start,
+                    GCNRecomputeOptions With);
+  GCNRecomputeTrial(const GCNRecomputeTrial &) = delete;
 
-  /// Return a plan for \p Reg, if freeing it would relieve a shortage. It holds
-  /// until the function is changed.
-  /// It has no expressions if those would cost more than \p MaxCost.
-  std::optional<GCNRecomputePlan> plan(Register Reg,
-                                       double MaxCost = HUGE_VAL) const;
+  /// The pressure that it ends with.
+  const GCNRegExcess &getExcess() const { return Excess; }
 };
 
 } // namespace llvm

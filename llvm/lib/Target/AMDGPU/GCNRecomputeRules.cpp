@@ -8,7 +8,7 @@
 
 #include "GCNRecomputeRules.h"
 #include "AMDGPULaneMaskUtils.h"
-#include "GCNPreloadedArgs.h"
+#include "GCNExpression.h"
 #include "GCNSubtarget.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -69,7 +69,7 @@ static bool canClone(const MachineOperand &MO) {
       is_contained({AMDGPU::SGPR_NULL, AMDGPU::SGPR_NULL64}, MO.getReg()))
     return true;
   if (MO.getReg().isPhysical())
-    return MO.isUse() && copiesPreloadedArg(MI);
+    return MO.isUse() && GCNExpression::copiesPreloadedArg(MI);
   return MO.getReg().isVirtual() && !MO.isTied() &&
          !(MO.isUse() && MO.isUndef());
 }

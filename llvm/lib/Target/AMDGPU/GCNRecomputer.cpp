@@ -7,14 +7,18 @@
 //===----------------------------------------------------------------------===//
 
 #include "GCNRecomputer.h"
+#include "GCNRecomputePlanner.h"
 #include "MCTargetDesc/AMDGPUMCTargetDesc.h"
 #include "SIMachineFunctionInfo.h"
 #include "llvm/ADT/Statistic.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/CodeGen/LiveRangeEdit.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
+#include "llvm/CodeGen/MachineFunctionPass.h"
+#include "llvm/CodeGen/MachineLoopInfo.h"
 #include "llvm/CodeGen/MachineOptimizationRemarkEmitter.h"
+#include "llvm/InitializePasses.h"
 #include "llvm/Support/CommandLine.h"
-#include <queue>
 
 using namespace llvm;
 
@@ -23,6 +27,21 @@ using namespace llvm;
 STATISTIC(NumRecomputed, "Number of values recomputed at their uses");
 STATISTIC(NumSteps, "Number of instructions inserted for them");
 
+static cl::opt<bool> EnableLoads(
+    "amdgpu-reload-invariants",
+    cl::desc("Load invariant data again near its uses instead of spilling it"),
+    cl::init(true), cl::Hidden);
+
+static cl::opt<bool> EnableArithmetic(
+    "amdgpu-recompute",
+    cl::desc("Compute values again near their uses instead of spilling them"),
+    cl::init(true), cl::Hidden);
+
+static cl::opt<bool> FoldAddOfZero(
+    "amdgpu-fold-add-of-zero",
+    cl::desc("Bypass a vector addition of zero where registers are short"),
+    cl::init(true), cl::Hidden);
+
 // The default is low since the allocator may take more registers than are live.
 static cl::opt<unsigned>
     MaxWaveCost("amdgpu-recompute-wave-cost",
@@ -30,28 +49,42 @@ static cl::opt<unsigned>
                          "execute to gain a wave"),
                 cl::init(1), cl::Hidden);
 
-/// The allocator's remarks about rematerialization have this name too.
-static constexpr const char *RemarkName = "regalloc-remat";
+namespace {
 
-void GCNRecomputer::willChange(Register Reg) {
-  if (!Changing.insert(Reg))
-    return;
-  if (!Spilled.erase(Reg))
-    Excess.remove(C.LIS.getInterval(Reg));
-  for (const MachineInstr &Def : C.MRI.def_instructions(Reg))
-    if (Def.readsRegister(AMDGPU::SCC, &C.TRI))
-      SCCReaders.push_back(C.LIS.getInstructionIndex(Def));
-}
+class GCNRecomputer : LiveRangeEdit::Delegate {
+  using RegisterSet = GCNExpression::RegisterSet;
 
-bool GCNRecomputer::LRE_CanEraseVirtReg(Register Reg) {
-  willChange(Reg);
-  C.MRI.markUsesInDebugValueAsUndef(Reg);
-  return true;
-}
+  const GCNRecomputeContext &C;
+  const GCNRecomputeRules Rules;
+  const GCNRecomputeCost Cost;
+  const unsigned NumOldRegs;
+
+  bool LRE_CanEraseVirtReg(Register Reg) override {
+    C.MRI.markUsesInDebugValueAsUndef(Reg);
+    return true;
+  }
+
+  void extend(Register Reg);
+  void eraseSCCReader(MachineInstr &MI, SmallVectorImpl<MachineInstr *> &Dead);
+  void shrink(ArrayRef<Register> Regs);
+  bool commit(GCNRecomputeTrial &Trial, StringRef Reason);
+  void reportSpills(ArrayRef<GCNRecomputePlan> Plans) const;
+
+public:
+  explicit GCNRecomputer(const GCNRecomputeContext &C)
+      : C(C), Rules(C), Cost(C), NumOldRegs(C.MRI.getNumVirtRegs()) {}
+
+  bool foldAddsOfZero();
+  bool relieve(GCNRegExcess::BankKind Bank, GCNRecomputeOptions Options);
+  bool leaveRoom();
+  bool relieveForWave(const GCNRegExcess &Excess, int SpareSGPRs);
+  void startLoadsEarly();
+};
+
+} // end anonymous namespace
 
 /// Make the interval of \p Reg reach its new readers.
 void GCNRecomputer::extend(Register Reg) {
-  willChange(Reg);
   C.MRI.clearKillFlags(Reg);
   for (MachineOperand &Def : C.MRI.def_operands(Reg))
     Def.setIsDead(false);
@@ -90,73 +123,82 @@ void GCNRecomputer::eraseSCCReader(MachineInstr &MI,
   MI.eraseFromParent();
 }
 
-/// Erase what \p Reg no longer needs, having lost readers. This ends a change.
-void GCNRecomputer::shrink(Register Reg) {
-  willChange(Reg);
+/// Erase what \p Regs no longer need, having lost readers.
+void GCNRecomputer::shrink(ArrayRef<Register> Regs) {
   SmallVector<MachineInstr *, 4> Dead;
-  SmallVector<LiveInterval *, 2> Parts;
-  C.LIS.shrinkToUses(&C.LIS.getInterval(Reg), &Dead);
-  C.LIS.splitSeparateComponents(C.LIS.getInterval(Reg), Parts);
-  for (const LiveInterval *Part : Parts)
-    Changing.insert(Part->reg());
+  for (Register Reg : Regs) {
+    SmallVector<LiveInterval *, 2> Parts;
+    C.LIS.shrinkToUses(&C.LIS.getInterval(Reg), &Dead);
+    C.LIS.splitSeparateComponents(C.LIS.getInterval(Reg), Parts);
+  }
+  // An instruction with two results may have been found twice.
+  Dead = SmallSetVector<MachineInstr *, 4>(from_range, Dead).takeVector();
 
+  auto IsPhysical = [](const MachineOperand &MO) {
+    return MO.isReg() && MO.getReg().isPhysical();
+  };
   SmallVector<Register, 4> NewRegs;
   LiveRangeEdit Edit(nullptr, NewRegs, C.MF, C.LIS, nullptr, this);
   while (!Dead.empty()) {
     // This leaves a KILL in place of what reads a physical register.
     Edit.eliminateDeadDefs(Dead);
-    for (SlotIndex Idx : SCCReaders)
-      if (MachineInstr *MI = C.LIS.getInstructionFromIndex(Idx);
-          MI && MI->isKill())
-        eraseSCCReader(*MI, Dead);
+    for (MachineInstr &MI :
+         make_early_inc_range(C.MRI.use_instructions(AMDGPU::SCC)))
+      if (MI.isKill() && !MI.isBundled() && all_of(MI.operands(), IsPhysical))
+        eraseSCCReader(MI, Dead);
   }
-  SCCReaders.clear();
-
-  for (Register Changed : Changing)
-    if (C.LIS.hasInterval(Changed))
-      Excess.add(C.LIS.getInterval(Changed));
-  Changing.clear();
 }
 
 template <typename RemarkT>
-static RemarkT describe(StringRef Name, StringRef Verb, Register Reg,
+static RemarkT describe(StringRef Name, StringRef Verb,
                         const GCNRecomputePlan &P,
                         const GCNRecomputeContext &C) {
   const MachineInstr &Def = *P.Expressions.front().getSteps().back();
-  return RemarkT(RemarkName, Name, Def.getDebugLoc(), Def.getParent())
+  // The allocator's remarks about rematerialization have this name too.
+  return RemarkT("regalloc-remat", Name, Def.getDebugLoc(), Def.getParent())
          << Verb << " a value of class "
-         << ore::NV("Class", C.TRI.getRegClassName(C.MRI.getRegClass(Reg)))
+         << ore::NV("Class", C.TRI.getRegClassName(C.MRI.getRegClass(P.Reg)))
          << " from " << ore::NV("Opcode", C.TII.getName(Def.getOpcode()))
          << " at " << ore::NV("NumPlaces", P.Expressions.size())
          << " place(s): ";
 }
 
-void GCNRecomputer::reportSpill(Register Reg, const GCNRecomputePlan &P) const {
-  MachineOptimizationRemarkEmitter(C.MF, nullptr).emit([&] {
-    size_t Steps = 0;
-    for (const GCNExpression &E : P.Expressions)
-      Steps += E.getSteps().size();
-    return describe<MachineOptimizationRemarkMissed>(
-               "SpillIsCheaper", "did not recompute", Reg, P, C)
-           << "a spill is cheaper than " << ore::NV("NumSteps", Steps)
-           << " instruction(s)";
-  });
+void GCNRecomputer::reportSpills(ArrayRef<GCNRecomputePlan> Plans) const {
+  for (const GCNRecomputePlan &P : Plans)
+    MachineOptimizationRemarkEmitter(C.MF, nullptr).emit([&] {
+      size_t Steps = 0;
+      for (const GCNExpression &E : P.Expressions)
+        Steps += E.getSteps().size();
+      return describe<MachineOptimizationRemarkMissed>(
+                 "SpillIsCheaper", "did not recompute", P, C)
+             << "a spill is cheaper than " << ore::NV("NumSteps", Steps)
+             << " instruction(s)";
+    });
 }
 
-GCNExpression::RegisterSet
-GCNRecomputer::recompute(Register Reg, GCNRecomputePlan &P, StringRef Reason) {
-  MachineOptimizationRemarkEmitter(C.MF, nullptr).emit([&] {
-    return describe<MachineOptimizationRemark>("Recomputed", "recomputed", Reg,
-                                               P, C)
-           << Reason;
-  });
-  ++NumRecomputed;
-
+/// Carry out \p Trial. Return false if it has nothing to recompute.
+bool GCNRecomputer::commit(GCNRecomputeTrial &Trial, StringRef Reason) {
+  if (Trial.Recomputed.empty())
+    return false;
   RegisterSet NewRegs, Inputs;
-  for (GCNExpression &E : P.Expressions) {
-    NumSteps += E.getSteps().size();
-    E.emit(NewRegs, Inputs);
+  SmallVector<Register> Values;
+  for (GCNRecomputePlan &P : Trial.Recomputed) {
+    MachineOptimizationRemarkEmitter(C.MF, nullptr).emit([&] {
+      return describe<MachineOptimizationRemark>("Recomputed", "recomputed", P,
+                                                 C)
+             << Reason;
+    });
+    ++NumRecomputed;
+    Values.push_back(P.Reg);
+    for (GCNExpression &E : P.Expressions) {
+      NumSteps += E.getSteps().size();
+      E.insertSteps(Inputs);
+    }
   }
+  for (GCNRecomputePlan &P : Trial.Recomputed)
+    for (GCNExpression &E : P.Expressions)
+      E.serveReads(NewRegs);
+
   for (Register New : NewRegs) {
     // Steps may use one register for unrelated values.
     SmallVector<LiveInterval *, 2> Parts;
@@ -164,116 +206,92 @@ GCNRecomputer::recompute(Register Reg, GCNRecomputePlan &P, StringRef Reason) {
       C.LIS.removeInterval(New);
     C.LIS.splitSeparateComponents(C.LIS.createAndComputeVirtRegInterval(New),
                                   Parts);
-    Changing.insert(New);
-    for (const LiveInterval *Part : Parts)
-      Changing.insert(Part->reg());
   }
   for (Register Input : Inputs)
     extend(Input);
-  shrink(Reg);
-  return Inputs;
-}
-
-bool GCNRecomputer::isNewStep(const MachineInstr &MI) const {
-  return MI.getNumExplicitDefs() && MI.getOperand(0).getReg().isVirtual() &&
-         MI.getOperand(0).getReg().virtRegIndex() >= NumOldRegs &&
-         GCNRecomputeRules::isStep(MI);
-}
-
-/// Return true if \p MI is a step that is all there is to its one result.
-bool GCNRecomputer::canShare(const MachineInstr &MI) const {
-  if (MI.getNumExplicitDefs() != 1 || MI.isCopy() ||
-      !GCNRecomputeRules::isStep(MI) || MI.readsRegister(AMDGPU::SCC, &C.TRI))
-    return false;
-  const MachineOperand &Def = MI.getOperand(0);
-  return !Def.getSubReg() && C.MRI.hasOneDef(Def.getReg()) &&
-         Excess.counts(Def.getReg()) &&
-         (MI.getNumDefs() == 1 || MI.registerDefIsDead(AMDGPU::SCC, &C.TRI));
-}
-
-/// Replace \p MI with the identical \p Above, if that is close.
-bool GCNRecomputer::tryShare(MachineInstr &Above, MachineInstr &MI) {
-  Register Kept = Above.getOperand(0).getReg(), Reg = MI.getOperand(0).getReg();
-  SlotIndex AboveIdx = C.LIS.getInstructionIndex(Above);
-  SlotIndex Idx = C.LIS.getInstructionIndex(MI);
-  auto HasChanged = [&](const MachineOperand &MO) {
-    return MO.isReg() &&
-           C.LIS.getInterval(MO.getReg()).getVNInfoAt(Idx) !=
-               C.LIS.getInterval(MO.getReg()).getVNInfoAt(AboveIdx);
-  };
-  SlotIndex End = C.LIS.getInterval(Kept).Query(AboveIdx).endPoint();
-  if (!isNewStep(MI) || C.MRI.getRegClass(Kept) != C.MRI.getRegClass(Reg) ||
-      !Planner.getUseSites().isNear(std::min(End, Idx), Idx) ||
-      any_of(MI.explicit_uses(), HasChanged))
-    return false;
-
-  for (MachineOperand &MO : make_early_inc_range(C.MRI.use_operands(Reg)))
-    MO.setReg(Kept);
-  extend(Kept);
-  shrink(Reg);
+  shrink(Values);
   return true;
 }
 
-void GCNRecomputer::shareSteps() {
-  for (MachineBasicBlock &MBB : C.MF) {
-    DenseSet<MachineInstr *, MachineInstrExpressionTrait> Seen;
-    for (MachineInstr &MI : make_early_inc_range(MBB)) {
-      if (MI.isCall() || MI.modifiesRegister(AMDGPU::EXEC, &C.TRI))
-        Seen.clear();
-      if (!canShare(MI))
-        continue;
-      auto [Above, IsFirst] = Seen.insert(&MI);
-      if (IsFirst || tryShare(**Above, MI))
-        continue;
-      Seen.erase(Above);
-      Seen.insert(&MI);
-    }
+/// The address of dynamic LDS becomes a constant only after selection, and is
+/// often zero. Wherever such a sum may be repeated, its addend will do.
+bool GCNRecomputer::foldAddsOfZero() {
+  bool Changed = false;
+  for (unsigned I : seq(FoldAddOfZero ? NumOldRegs : 0)) {
+    Register Reg = Register::index2VirtReg(I);
+    const MachineInstr *Add = C.MRI.getUniqueVRegDef(Reg);
+    if (!Add || !is_contained({AMDGPU::V_ADD_U32_e32, AMDGPU::V_ADD_U32_e64},
+                              Add->getOpcode()))
+      continue;
+    const MachineOperand *Zero = &Add->getOperand(1),
+                         *Src = &Add->getOperand(2);
+    if (Zero->isReg())
+      std::swap(Zero, Src);
+    // One lane would keep all of a tuple in its place.
+    auto CanBypass = [&](const MachineOperand &MO) {
+      SlotIndex Idx = C.LIS.getInstructionIndex(*MO.getParent());
+      return MO.readsReg() && GCNRecomputeRules::canRename(MO) &&
+             Rules.canRepeat(*Add, Idx) && Rules.hasThreadsOf(MO, Idx) &&
+             (!Src->getSubReg() || Rules.isLive(*Src, Idx));
+    };
+    if (!Zero->isImm() || Zero->getImm() || !Src->isReg() ||
+        !GCNRecomputeRules::isStep(*Add) ||
+        C.TRI.getRegClassForOperandReg(C.MRI, *Src) != C.MRI.getRegClass(Reg) ||
+        !Rules.canExtend(*Src) ||
+        !all_of(C.MRI.use_nodbg_operands(Reg), CanBypass))
+      continue;
+    for (MachineOperand &MO : make_early_inc_range(C.MRI.use_operands(Reg)))
+      MO.substVirtReg(Src->getReg(), Src->getSubReg(), C.TRI);
+    extend(Src->getReg());
+    shrink(Reg);
+    Changed = true;
   }
+  return Changed;
 }
 
-bool GCNRecomputer::relieveShortage() {
-  // The cheapest is on top.
-  std::priority_queue<std::pair<double, unsigned>> Queue;
-  for (unsigned I : seq(C.MRI.getNumVirtRegs())) {
-    Register Reg = Register::index2VirtReg(I);
-    if (std::optional<GCNRecomputePlan> P = Planner.plan(Reg))
-      Queue.emplace(-P->getLowerPrice(), Reg.id());
-  }
+/// Return how many more SGPRs can be live with \p Waves waves, or nothing if
+/// there are too many for that already.
+static std::optional<int> countSpareSGPRs(const GCNRecomputeContext &C,
+                                          unsigned Waves) {
+  const GCNSubtarget &ST = C.TII.getSubtarget();
+  unsigned Budget = ST.getMaxNumSGPRs(C.MF);
+  unsigned Limit =
+      std::min(Budget, ST.getMaxNumSGPRs(Waves, /*Addressable=*/false) -
+                           ST.getReservedNumSGPRs(C.MF));
+  GCNRegExcess Scalars(C, GCNRegExcess::Scalar);
+  unsigned Used = std::min(Scalars.getMaxPressure().getSGPRNum(), Budget);
+  if (Used > Limit)
+    return std::nullopt;
+  return std::max(static_cast<int>(Limit - Used) - GCNRegExcess::MaxSlack, 0);
+}
 
-  StringRef Reason = Excess.isScalar()
-                         ? "it was live where scalar registers are short"
-                         : "it was live where vector registers are short";
+/// Recompute what costs less than spilling it. A trial leaves the inputs of its
+/// expressions where they are, so if it has to spill, another may free those.
+bool GCNRecomputer::relieve(GCNRegExcess::BankKind Bank,
+                            GCNRecomputeOptions Options) {
   bool Changed = false;
-  while (!Queue.empty()) {
-    auto [Priority, Reg] = Queue.top();
-    Queue.pop();
-    if (Spilled.contains(Reg))
-      continue;
-    // What has been done since may have raised its price, or met the need.
-    std::optional<GCNRecomputePlan> P = Planner.plan(Reg);
-    if (!P)
-      continue;
-    if (-P->getLowerPrice() < Priority) {
-      Queue.emplace(-P->getLowerPrice(), Reg);
-      continue;
-    }
-    LLVM_DEBUG(dbgs() << format("Recompute %.1f, spill %.1f: ", P->Price,
-                                P->SpillPrice)
-                      << *C.MRI.def_instr_begin(Reg));
-
-    if (P->beatsSpill()) {
-      for (Register Input : recompute(Reg, *P, Reason))
-        Queue.emplace(0, Input.id());
-      Changed = true;
-      continue;
-    }
-    if (IsFinal && !P->Expressions.empty())
-      reportSpill(Reg, *P);
-    Excess.remove(C.LIS.getInterval(Reg));
-    Spilled.insert(Reg);
+  for (bool IsLast : {false, true}) {
+    GCNRegExcess Excess(C, Bank);
+    if (Excess.empty())
+      break;
+    if (!Excess.isScalar())
+      Options.SpareSGPRs = countSpareSGPRs(C, /*Waves=*/1).value_or(0);
+    GCNRecomputeTrial Trial(C, Rules, Cost, Excess, Options);
+    // Without any kind of step, a trial spills as the allocator would.
+    if (!Trial.Recomputed.empty() &&
+        Trial.TotalCost >=
+            GCNRecomputeTrial(C, Rules, Cost, Excess, {}).TotalCost)
+      append_range(Trial.Rejected, std::exchange(Trial.Recomputed, {}));
+    IsLast |= Trial.Recomputed.empty() || !Trial.Spills;
+    if (IsLast && !Options.OnlyAcrossBlocks)
+      reportSpills(Trial.Rejected);
+    Changed |=
+        commit(Trial, Excess.isScalar()
+                          ? "it was live where scalar registers are short"
+                          : "it was live where vector registers are short");
+    if (IsLast)
+      break;
   }
-  if (Changed)
-    shareSteps();
   return Changed;
 }
 
@@ -290,15 +308,17 @@ static bool canPass(const MachineInstr &Load, const MachineInstr &MI,
   });
 }
 
-void llvm::startLoadsEarly(const GCNRecomputeContext &C,
-                           const GCNRecomputer &Recomputer) {
+/// Move the new scalar loads ahead of their readers. The scheduler has run, so
+/// they would wait one by one.
+void GCNRecomputer::startLoadsEarly() {
   const unsigned Distance =
       GCNRecomputeCost::getLoadDelay(C.TII.getSubtarget());
   // The dwords of the loads that have moved above each instruction.
   DenseMap<const MachineInstr *, unsigned> InFlight;
   for (MachineBasicBlock &MBB : C.MF) {
     for (MachineInstr &Load : make_early_inc_range(MBB)) {
-      if (!SIInstrInfo::isSMRD(Load) || !Recomputer.isNewStep(Load) ||
+      if (!SIInstrInfo::isSMRD(Load) || !GCNRecomputeRules::isStep(Load) ||
+          Load.getOperand(0).getReg().virtRegIndex() < NumOldRegs ||
           !C.MRI.hasOneDef(Load.getOperand(0).getReg()))
         continue;
       unsigned Dwords =
@@ -321,10 +341,6 @@ void llvm::startLoadsEarly(const GCNRecomputeContext &C,
   }
 }
 
-/// How much of the slack may be missing. What is left is the scheduler's margin
-/// for errors in its estimate of the pressure.
-static constexpr int Tolerated = GCNRegExcess::MaxSlack - 3;
-
 /// Return the fewest waves with which a CU holds more workgroups than it does
 /// with \p Waves, or nothing if registers are not what limits those.
 static std::optional<unsigned> getNextOccupancy(const MachineFunction &MF,
@@ -346,105 +362,50 @@ static std::optional<unsigned> getNextOccupancy(const MachineFunction &MF,
   return Next;
 }
 
-/// Return how many more SGPRs can be live in a kernel with \p Waves waves, or
-/// nothing if it has too many for that already.
-static std::optional<int> countSpareSGPRs(const GCNRecomputeContext &C,
-                                          unsigned Waves) {
-  const GCNSubtarget &ST = C.TII.getSubtarget();
-  unsigned Budget = ST.getMaxNumSGPRs(C.MF);
-  unsigned Limit =
-      std::min(Budget, ST.getMaxNumSGPRs(Waves, /*Addressable=*/false) -
-                           ST.getReservedNumSGPRs(C.MF));
-  GCNRegExcess Scalars(C, GCNRegExcess::Scalar);
-  unsigned Used = std::min(Scalars.getMaxPressure().getSGPRNum(), Budget);
-  if (Used > Limit)
-    return std::nullopt;
-  return std::max(static_cast<int>(Limit - Used) - GCNRegExcess::MaxSlack, 0);
+/// Tuples that have to be aligned leave holes, so a function may spill although
+/// it seems to fit. For such a doubt, it may become 1% slower, and its loops
+/// half a percent longer, which leaves the other half for their waits.
+bool GCNRecomputer::leaveRoom() {
+  bool Folded = foldAddsOfZero();
+  GCNRegExcess Excess(C, GCNRegExcess::Vector);
+  // As for any shortage, there is slack beyond what may be missing.
+  Excess.setLimit(Excess.countRegs() - 2 * GCNRegExcess::MaxSlack);
+  GCNRecomputeOptions Options;
+  Options.Arithmetic = !C.MF.getFunction().hasOptSize();
+  Options.OnlyAcrossBlocks = true;
+  Options.SpareSGPRs = countSpareSGPRs(C, /*Waves=*/1).value_or(0);
+  Options.MaxCost = Cost.getFunctionCost() / 100;
+  Options.MaxStepsInLoops = 0;
+  for (const MachineBasicBlock &MBB : C.MF)
+    if (C.Loops.getLoopFor(&MBB))
+      Options.MaxStepsInLoops +=
+          count_if(MBB, std::not_fn(&MachineInstr::isTransient));
+  Options.MaxStepsInLoops /= 200;
+  GCNRecomputeTrial Trial(C, Rules, Cost, Excess, Options);
+  const BitVector &Peaks = Excess.getShortPeaks();
+  if (Trial.getExcess().getWorst(Peaks) >= Excess.getWorst(Peaks))
+    return Folded;
+  return commit(Trial, "it was live where vector registers may be short");
 }
 
-/// Return the registers from which \p P computes its value.
-static GCNExpression::RegisterSet getInputs(const GCNRecomputePlan &P) {
-  GCNExpression::RegisterSet Inputs;
-  for (const GCNExpression &E : P.Expressions)
-    for (const MachineInstr *Step : E.getSteps())
-      for (const MachineOperand &MO : Step->explicit_uses())
-        if (MO.isReg() && !E.computes(MO))
-          Inputs.insert(MO.getReg());
-  return Inputs;
+/// Of the slack for a wave, only the scheduler's margin for errors in its
+/// estimate of the pressure has to be there.
+static constexpr int Tolerated = GCNRegExcess::MaxSlack - 3;
+
+/// Relieve \p Excess for the price of a wave. Part of the way would be all
+/// cost.
+bool GCNRecomputer::relieveForWave(const GCNRegExcess &Excess, int SpareSGPRs) {
+  GCNRecomputeOptions Options;
+  Options.Arithmetic = Options.OnlyAcrossBlocks = true;
+  Options.SpareSGPRs = SpareSGPRs;
+  Options.MaxCost = Cost.getFunctionCost() * MaxWaveCost / 100;
+  GCNRecomputeTrial Trial(C, Rules, Cost, Excess, Options);
+  return Trial.getExcess().getWorst(Excess.getShortPeaks()) <= Tolerated &&
+         commit(Trial, "that makes room for another wave");
 }
 
-/// Return the cheapest values that relieve \p Trial, and take them out of it.
-static GCNExpression::RegisterSet
-chooseValues(const GCNRecomputeContext &C, const GCNRecomputePlanner &Planner,
-             GCNRegExcess &Trial, unsigned Waves, double Budget) {
-  // Within a block, the scheduler has done what it could.
-  SmallVector<Register> Candidates;
-  GCNRegExcess AtBest = Trial;
-  for (unsigned I : seq(C.MRI.getNumVirtRegs())) {
-    Register Reg = Register::index2VirtReg(I);
-    if (C.MRI.def_empty(Reg) || !Trial.counts(Reg) ||
-        C.LIS.intervalIsInOneMBB(C.LIS.getInterval(Reg)) ||
-        !GCNRecomputeRules::isStep(*C.MRI.def_instr_begin(Reg)))
-      continue;
-    Candidates.push_back(Reg);
-    AtBest.remove(C.LIS.getInterval(Reg));
-  }
-  std::optional<int> SpareSGPRs =
-      AtBest.getWorst() > Tolerated ? std::nullopt : countSpareSGPRs(C, Waves);
-  if (!SpareSGPRs)
-    return {};
-
-  SmallVector<std::pair<Register, GCNRecomputePlan>, 0> Plans;
-  for (Register Reg : Candidates)
-    if (std::optional<GCNRecomputePlan> P = Planner.plan(Reg, Budget);
-        P && !P->Expressions.empty())
-      Plans.emplace_back(Reg, std::move(*P));
-  stable_sort(Plans, [](const auto &A, const auto &B) {
-    return A.second.Price < B.second.Price;
-  });
-
-  // The price of a plan holds only if its inputs stay in their registers.
-  GCNExpression::RegisterSet Values, Kept, Links;
-  // The lanes of the inputs that are taken to be live everywhere.
-  DenseMap<Register, LaneBitmask> Inputs;
-  for (const auto &[Reg, P] : Plans) {
-    const LiveInterval &LI = C.LIS.getInterval(Reg);
-    if (P.Cost > Budget || Inputs.contains(Reg) || !Trial.anyShortage(LI))
-      continue;
-
-    SmallMapVector<Register, LaneBitmask, 4> Added;
-    for (const GCNExpression &E : P.Expressions)
-      for (const MachineOperand *Input : E.getExtendedInputs())
-        Added[Input->getReg()] |=
-            C.getLanes(*Input) & ~Inputs.lookup(Input->getReg());
-    int SGPRs = 0, VGPRs = 0;
-    for (auto [Input, Lanes] : Added)
-      (Trial.counts(Input) ? VGPRs : SGPRs) +=
-          static_cast<int>(SIRegisterInfo::getNumCoveredRegs(Lanes));
-    if (SGPRs > *SpareSGPRs)
-      continue;
-
-    for (auto [Input, Lanes] : Added)
-      Inputs[Input] |= Lanes;
-    *SpareSGPRs -= SGPRs;
-    Trial.addEverywhere(VGPRs);
-    GCNExpression::RegisterSet Needed = getInputs(P);
-    if (Kept.contains(Reg) ||
-        any_of(Needed, [&](Register R) { return Values.contains(R); })) {
-      Links.insert(Reg);
-      continue;
-    }
-    Budget -= P.Cost;
-    Trial.remove(LI);
-    Values.insert(Reg);
-    Kept.insert_range(Needed);
-  }
-  // These may add to the slack, with what is left of the budget.
-  Values.insert_range(Links);
-  return Values;
-}
-
-bool llvm::tryGainWave(const GCNRecomputeContext &C, GCNRegExcess &Vectors) {
+/// Make room for another workgroup, in a function that fits.
+static bool tryGainWave(const GCNRecomputeContext &C, GCNRegExcess &Vectors) {
   const GCNSubtarget &ST = C.TII.getSubtarget();
   SIMachineFunctionInfo &Info = *C.MF.getInfo<SIMachineFunctionInfo>();
   const GCNRegPressure &RP = Vectors.getMaxPressure();
@@ -463,26 +424,139 @@ bool llvm::tryGainWave(const GCNRecomputeContext &C, GCNRegExcess &Vectors) {
 
   Vectors.setLimit(static_cast<int>(ST.getMaxNumVGPRs(*Waves, 0)) -
                    GCNRegExcess::MaxSlack);
-  GCNRecomputeOptions Options;
-  Options.Arithmetic = true;
-  GCNRecomputer Recomputer(C, Vectors, Options);
-  GCNRegExcess Trial = Vectors;
-  const GCNRecomputePlanner &Planner = Recomputer.getPlanner();
-  double Budget = Planner.getCost().getFunctionCost() * MaxWaveCost / 100;
-  GCNExpression::RegisterSet Values =
-      chooseValues(C, Planner, Trial, *Waves, Budget);
-  if (Values.empty() || Trial.getWorst() > Tolerated)
-    return false;
-
-  // A plan holds only until the function is changed.
-  for (Register Reg : Values) {
-    std::optional<GCNRecomputePlan> P = Planner.plan(Reg, Budget);
-    if (!P || P->Expressions.empty())
-      continue;
-    Budget -= P->Cost;
-    Recomputer.recompute(Reg, *P, "that makes room for another wave");
+  // Most kernels are too far from it, which is quick to see.
+  GCNRegExcess AtBest = Vectors;
+  for (unsigned I : seq(C.MRI.getNumVirtRegs())) {
+    Register Reg = Register::index2VirtReg(I);
+    if (!C.MRI.def_empty(Reg) && Vectors.counts(Reg) &&
+        !C.LIS.intervalIsInOneMBB(C.LIS.getInterval(Reg)) &&
+        GCNRecomputeRules::isStep(*C.MRI.def_instr_begin(Reg)))
+      AtBest.remove(C.LIS.getInterval(Reg), Vectors.getShortPeaks());
   }
-  Recomputer.shareSteps();
+  if (AtBest.getWorst(Vectors.getShortPeaks()) > Tolerated)
+    return false;
+  std::optional<int> SpareSGPRs = countSpareSGPRs(C, *Waves);
+  if (!SpareSGPRs || !GCNRecomputer(C).relieveForWave(Vectors, *SpareSGPRs))
+    return false;
   Info.increaseOccupancy(C.MF, *Waves);
   return true;
 }
+
+static bool isEnabled(const GCNRecomputeContext &C) {
+  return C.TII.enableRematSlices() &&
+         C.TII.getSchedModel().hasInstrSchedModel();
+}
+
+static bool recomputeScalars(const GCNRecomputeContext &C) {
+  if (!isEnabled(C) || (!EnableLoads && !EnableArithmetic) ||
+      GCNRegExcess(C, GCNRegExcess::Scalar).empty())
+    return false;
+  GCNRecomputeOptions Options;
+  Options.Loads = EnableLoads;
+  Options.Arithmetic = EnableArithmetic;
+  Options.VGPRsFit = GCNRegExcess(C, GCNRegExcess::Vector).empty();
+  GCNRecomputer Recomputer(C);
+  if (!Recomputer.relieve(GCNRegExcess::Scalar, Options))
+    return false;
+  Recomputer.startLoadsEarly();
+  return true;
+}
+
+static bool relieveVectors(const GCNRecomputeContext &C,
+                           bool OnlyAcrossBlocks) {
+  GCNRecomputeOptions Options;
+  Options.Arithmetic = true;
+  Options.OnlyAcrossBlocks = OnlyAcrossBlocks;
+  GCNRecomputer Recomputer(C);
+  bool Folded = Recomputer.foldAddsOfZero();
+  return Recomputer.relieve(GCNRegExcess::Vector, Options) || Folded;
+}
+
+static bool recomputeVectors(const GCNRecomputeContext &C) {
+  if (!isEnabled(C) || !EnableArithmetic)
+    return false;
+  GCNRegExcess Excess(C, GCNRegExcess::Vector);
+  if (!Excess.empty())
+    return relieveVectors(C, /*OnlyAcrossBlocks=*/false);
+  if (C.TII.getSubtarget().needsAlignedVGPRs()) {
+    Excess.setLimit(Excess.countRegs() - GCNRegExcess::MaxSlack);
+    if (!Excess.empty() && GCNRecomputer(C).leaveRoom())
+      return true;
+  }
+  return tryGainWave(C, Excess);
+}
+
+bool llvm::recomputeForScheduler(const GCNRecomputeContext &C) {
+  return isEnabled(C) && EnableArithmetic &&
+         !GCNRegExcess(C, GCNRegExcess::Vector).empty() &&
+         relieveVectors(C, /*OnlyAcrossBlocks=*/true);
+}
+
+using Transform = bool (*)(const GCNRecomputeContext &);
+
+static bool runTransform(Transform Fn, MachineFunction &MF, LiveIntervals &LIS,
+                         const MachineLoopInfo &Loops,
+                         const MachineDominatorTree &DT) {
+  const SIInstrInfo &TII = *MF.getSubtarget<GCNSubtarget>().getInstrInfo();
+  return Fn({MF, MF.getRegInfo(), TII, TII.getRegisterInfo(), LIS, Loops, DT});
+}
+
+static PreservedAnalyses runTransform(Transform Fn, MachineFunction &MF,
+                                      MachineFunctionAnalysisManager &MFAM) {
+  if (!runTransform(Fn, MF, MFAM.getResult<LiveIntervalsAnalysis>(MF),
+                    MFAM.getResult<MachineLoopAnalysis>(MF),
+                    MFAM.getResult<MachineDominatorTreeAnalysis>(MF)))
+    return PreservedAnalyses::all();
+  PreservedAnalyses PA = getMachineFunctionPassPreservedAnalyses();
+  PA.preserveSet<CFGAnalyses>();
+  PA.preserve<LiveIntervalsAnalysis>();
+  PA.preserve<SlotIndexesAnalysis>();
+  return PA;
+}
+
+namespace {
+
+template <Transform Fn> class LegacyPass : public MachineFunctionPass {
+public:
+  static inline char ID = 0;
+
+  LegacyPass() : MachineFunctionPass(ID) {}
+
+protected:
+  void getAnalysisUsage(AnalysisUsage &AU) const override {
+    AU.addRequired<LiveIntervalsWrapperPass>();
+    AU.addRequired<MachineLoopInfoWrapperPass>();
+    AU.addRequired<MachineDominatorTreeWrapperPass>();
+    AU.setPreservesAll();
+    MachineFunctionPass::getAnalysisUsage(AU);
+  }
+
+  bool runOnMachineFunction(MachineFunction &MF) override {
+    return !skipFunction(MF.getFunction()) &&
+           runTransform(
+               Fn, MF, getAnalysis<LiveIntervalsWrapperPass>().getLIS(),
+               getAnalysis<MachineLoopInfoWrapperPass>().getLI(),
+               getAnalysis<MachineDominatorTreeWrapperPass>().getDomTree());
+  }
+};
+
+} // end anonymous namespace
+
+// The passes differ only in their names and in the function that they run.
+#define DEFINE_PASS(Class, Fn, Arg, Name)                                      \
+  PreservedAnalyses Class##Pass::run(MachineFunction &MF,                      \
+                                     MachineFunctionAnalysisManager &MFAM) {   \
+    return runTransform(Fn, MF, MFAM);                                         \
+  }                                                                            \
+  using Class##Legacy = LegacyPass<Fn>;                                        \
+  char &llvm::Class##LegacyID = Class##Legacy::ID;                             \
+  INITIALIZE_PASS_BEGIN(Class##Legacy, Arg, Name, false, false)                \
+  INITIALIZE_PASS_DEPENDENCY(LiveIntervalsWrapperPass)                         \
+  INITIALIZE_PASS_DEPENDENCY(MachineLoopInfoWrapperPass)                       \
+  INITIALIZE_PASS_DEPENDENCY(MachineDominatorTreeWrapperPass)                  \
+  INITIALIZE_PASS_END(Class##Legacy, Arg, Name, false, false)
+
+DEFINE_PASS(GCNRecomputeScalars, recomputeScalars, "amdgpu-recompute-scalars",
+            "AMDGPU Recompute Scalars")
+DEFINE_PASS(GCNRecomputeExpressions, recomputeVectors,
+            "amdgpu-recompute-expressions", "AMDGPU Recompute Expressions")

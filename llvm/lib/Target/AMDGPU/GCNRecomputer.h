@@ -12,85 +12,54 @@
 /// operands are still live. This repeats a whole expression, and keeps its
 /// inputs alive.
 ///
-/// Each value that is live where registers are short has a price per register
-/// that it frees: that of recomputing it, or of spilling it if that is less.
-/// The cheapest go first, until nothing is short. Spilling itself is left to
-/// the allocator.
+/// A trial, which GCNRecomputePlanner.h describes, chooses the values. They are
+/// recomputed only if it costs less than one that spills them all, or than a
+/// wave is worth. Spilling itself is left to the allocator.
+///
+/// amdgpu-recompute-scalars frees SGPRs. Kernel arguments, descriptors and
+/// constant tables are loaded early, and their address dies right there. The
+/// allocator can then only spill them: it never extends a live range.
+/// The same goes for the strides, bounds and masks that are computed from them.
+///
+/// amdgpu-recompute-expressions frees vector registers. Tiled kernels keep
+/// dozens of addresses alive across their loops, each a few operations on the
+/// thread id. It runs first, as its expressions may keep more SGPRs alive.
 ///
 //===----------------------------------------------------------------------===//
 
 #ifndef LLVM_LIB_TARGET_AMDGPU_GCNRECOMPUTER_H
 #define LLVM_LIB_TARGET_AMDGPU_GCNRECOMPUTER_H
 
-#include "GCNRecomputePlanner.h"
-#include "llvm/CodeGen/LiveRangeEdit.h"
+#include "llvm/CodeGen/MachinePassManager.h"
 
 namespace llvm {
 
-class GCNRecomputer : LiveRangeEdit::Delegate {
-  using RegisterSet = GCNExpression::RegisterSet;
+class PassRegistry;
+struct GCNRecomputeContext;
 
-  const GCNRecomputeContext &C;
-  GCNRegExcess &Excess;
-  const GCNRecomputePlanner Planner;
-  const bool IsFinal;
-  const unsigned NumOldRegs;
-
-  /// The registers that Excess leaves out, since they are taken to be spilled.
-  DenseSet<Register> Spilled;
-  /// Those that it leaves out while their intervals change.
-  RegisterSet Changing;
-  /// Their defs that read SCC.
-  SmallVector<SlotIndex, 4> SCCReaders;
-
-  void LRE_WillShrinkVirtReg(Register Reg) override { willChange(Reg); }
-  bool LRE_CanEraseVirtReg(Register Reg) override;
-  void LRE_DidCloneVirtReg(Register New, Register) override {
-    Changing.insert(New);
-  }
-
-  void willChange(Register Reg);
-  void extend(Register Reg);
-  void eraseSCCReader(MachineInstr &MI, SmallVectorImpl<MachineInstr *> &Dead);
-  void shrink(Register Reg);
-  bool canShare(const MachineInstr &MI) const;
-  bool tryShare(MachineInstr &Above, MachineInstr &MI);
-  void reportSpill(Register Reg, const GCNRecomputePlan &P) const;
-
+class GCNRecomputeScalarsPass
+    : public OptionalPassInfoMixin<GCNRecomputeScalarsPass> {
 public:
-  /// \p Excess is kept up to date, and so are the live intervals.
-  GCNRecomputer(const GCNRecomputeContext &C, GCNRegExcess &Excess,
-                GCNRecomputeOptions Options)
-      : C(C), Excess(Excess), Planner(C, Excess, Options),
-        IsFinal(!Options.IsBeforeScheduling),
-        NumOldRegs(C.MRI.getNumVirtRegs()) {}
-
-  /// Free registers until none are short. Return true if that changed anything.
-  bool relieveShortage();
-
-  /// Return true if \p MI is one of the steps that have been inserted.
-  bool isNewStep(const MachineInstr &MI) const;
-
-  const GCNRecomputePlanner &getPlanner() const { return Planner; }
-
-  /// Carry out the plan \p P for \p Reg. Return the inputs that live longer
-  /// now.
-  RegisterSet recompute(Register Reg, GCNRecomputePlan &P, StringRef Reason);
-
-  /// Let the expressions of different values share the steps they have in
-  /// common.
-  void shareSteps();
+  PreservedAnalyses run(MachineFunction &MF,
+                        MachineFunctionAnalysisManager &MFAM);
 };
 
-/// Recompute values if that makes room for another workgroup at little cost.
-/// Part of the way would be all cost. \p Vectors has no shortage. Return true
-/// if anything was changed.
-bool tryGainWave(const GCNRecomputeContext &C, GCNRegExcess &Vectors);
+void initializeGCNRecomputeScalarsLegacyPass(PassRegistry &);
+extern char &GCNRecomputeScalarsLegacyID;
 
-/// Move the scalar loads that \p Recomputer has inserted ahead of their
-/// readers. The scheduler has run, so they would wait one by one.
-void startLoadsEarly(const GCNRecomputeContext &C,
-                     const GCNRecomputer &Recomputer);
+class GCNRecomputeExpressionsPass
+    : public OptionalPassInfoMixin<GCNRecomputeExpressionsPass> {
+public:
+  PreservedAnalyses run(MachineFunction &MF,
+                        MachineFunctionAnalysisManager &MFAM);
+};
+
+void initializeGCNRecomputeExpressionsLegacyPass(PassRegistry &);
+extern char &GCNRecomputeExpressionsLegacyID;
+
+/// Free vector registers where values from other blocks have left the scheduler
+/// too few. Return true if that changed anything, and it should run again.
+bool recomputeForScheduler(const GCNRecomputeContext &C);
 
 } // namespace llvm
 

@@ -13,17 +13,6 @@
 
 using namespace llvm;
 
-static void
-forEachSegment(const LiveInterval &LI, const MachineRegisterInfo &MRI,
-               function_ref<void(const LiveRange::Segment &, LaneBitmask)> Fn) {
-  if (!LI.hasSubRanges())
-    for (const LiveRange::Segment &Seg : LI)
-      Fn(Seg, MRI.getMaxLaneMaskForVReg(LI.reg()));
-  for (const LiveInterval::SubRange &SR : LI.subranges())
-    for (const LiveRange::Segment &Seg : SR)
-      Fn(Seg, SR.LaneMask);
-}
-
 int GCNRegExcess::countRegs(const uint32_t *Mask) const {
   const TargetRegisterClass &RC =
       isScalar() ? AMDGPU::SGPR_32RegClass : AMDGPU::AV_32RegClass;
@@ -49,18 +38,24 @@ GCNRegExcess::GCNRegExcess(const GCNRecomputeContext &C, BankKind Bank)
   SmallVector<Change, 0> Changes;
   for (unsigned I : seq(MRI.getNumVirtRegs())) {
     Register Reg = Register::index2VirtReg(I);
-    if (C.LIS.hasInterval(Reg) && !C.LIS.getInterval(Reg).empty() &&
-        counts(Reg))
-      forEachSegment(C.LIS.getInterval(Reg), MRI,
-                     [&](const LiveRange::Segment &Seg, LaneBitmask Lanes) {
-                       Changes.append(
-                           {{Seg.start, Reg, Lanes}, {Seg.end, Reg, Lanes}});
-                     });
+    if (!C.LIS.hasInterval(Reg) || C.LIS.getInterval(Reg).empty() ||
+        !counts(Reg))
+      continue;
+    auto Add = [&](const LiveRange &LR, LaneBitmask Lanes) {
+      for (const LiveRange::Segment &Seg : LR)
+        Changes.append({{Seg.start, Reg, Lanes}, {Seg.end, Reg, Lanes}});
+    };
+    const LiveInterval &LI = C.LIS.getInterval(Reg);
+    if (!LI.hasSubRanges())
+      Add(LI, MRI.getMaxLaneMaskForVReg(Reg));
+    for (const LiveInterval::SubRange &SR : LI.subranges())
+      Add(SR, SR.LaneMask);
   }
   sort(Changes, [](const Change &A, const Change &B) { return A.Idx < B.Idx; });
 
   const int Available = countRegs();
   int Worst = 0;
+  unsigned MostLive = 0;
   SmallPtrSet<const MachineLoop *, 8> ShortLoops;
   GCNRegPressure RP;
   SmallVector<LaneBitmask, 0> LiveLanes(MRI.getNumVirtRegs());
@@ -68,14 +63,16 @@ GCNRegExcess::GCNRegExcess(const GCNRecomputeContext &C, BankKind Bank)
   for (const MachineBasicBlock &MBB : C.MF) {
     for (const MachineInstr &MI :
          instructionsWithoutDebug(MBB.begin(), MBB.end())) {
-      SlotIndex Idx = C.LIS.getInstructionIndex(MI).getRegSlot();
+      // Such a result needs its registers while the operands have theirs.
+      bool IsEarly =
+          any_of(MI.defs(), std::mem_fn(&MachineOperand::isEarlyClobber));
+      SlotIndex Idx = C.LIS.getInstructionIndex(MI).getRegSlot(IsEarly);
       for (; Next != Changes.end() && Next->Idx <= Idx; ++Next) {
         LaneBitmask &Lanes = LiveLanes[Next->Reg.virtRegIndex()];
         LaneBitmask Old = Lanes;
         Lanes = (Old | Next->Lanes) & ~(Old & Next->Lanes);
         RP.inc(Next->Reg, Old, Lanes, MRI);
       }
-      MaxPressure = max(MaxPressure, RP);
 
       int Usable = Available;
       if (MI.isCall())
@@ -84,6 +81,8 @@ GCNRegExcess::GCNRegExcess(const GCNRecomputeContext &C, BankKind Bank)
             Usable = countRegs(MO.getRegMask());
       unsigned Live =
           isScalar() ? RP.getSGPRNum() : RP.getArchVGPRNum() + RP.getAGPRNum();
+      if ((MostLive = std::max(MostLive, Live)) == Live)
+        MaxPressure = RP;
       int Excess = static_cast<int>(Live) - Usable;
       Points.push_back({&MBB, Idx, Excess});
       Worst = std::max(Worst, Excess);
@@ -99,7 +98,7 @@ GCNRegExcess::GCNRegExcess(const GCNRecomputeContext &C, BankKind Bank)
   if (!Worst)
     return;
   // Few vector registers need alignment, so their slack grows with the excess.
-  int Slack = isScalar() ? MaxSlack : std::min(Worst, MaxSlack);
+  Slack = isScalar() ? MaxSlack : std::min(Worst, MaxSlack);
   findPeaks([&](const Point &P) {
     const MachineLoop *Loop = C.Loops.getLoopFor(P.MBB);
     return P.Excess > 0 || !Loop || ShortLoops.contains(Loop) ? Slack : 0;
@@ -108,14 +107,13 @@ GCNRegExcess::GCNRegExcess(const GCNRecomputeContext &C, BankKind Bank)
 
 void GCNRegExcess::setLimit(int Limit) {
   Peaks.clear();
-  Tree.clear();
-  int Slack = countRegs() - Limit;
-  findPeaks([&](const Point &) { return Slack; });
+  Excesses.clear();
+  Slack = 0;
+  findPeaks([Missing = countRegs() - Limit](const Point &) { return Missing; });
 }
 
 /// Find the places at which fewer registers than their slack are free.
 void GCNRegExcess::findPeaks(function_ref<int(const Point &)> GetSlack) {
-  SmallVector<int, 0> Excesses;
   const Point *First = nullptr;
   for (const Point &P : Points) {
     int Excess = P.Excess + GetSlack(P);
@@ -130,75 +128,55 @@ void GCNRegExcess::findPeaks(function_ref<int(const Point &)> GetSlack) {
       Excesses.back() = Excess;
     }
   }
-  Tree.resize(2 * PowerOf2Ceil(Peaks.size()));
-  for (auto [Peak, Excess] : zip_equal(Peaks, Excesses))
-    addBelow(1, Peaks, Peak, Excess);
+  Short = BitVector(Peaks.size(), true);
 }
 
-ArrayRef<SlotIndex> GCNRegExcess::getPeaksIn(SlotIndex Start,
-                                             SlotIndex End) const {
-  return {lower_bound(Peaks, Start), lower_bound(Peaks, End)};
+std::pair<unsigned, unsigned> GCNRegExcess::getPeaks(SlotIndex Start,
+                                                     SlotIndex End) const {
+  const SlotIndex *First = lower_bound(Peaks, Start);
+  return {First - Peaks.begin(),
+          std::lower_bound(First, Peaks.end(), End) - Peaks.begin()};
 }
 
-static bool overlap(ArrayRef<SlotIndex> A, ArrayRef<SlotIndex> B) {
-  return std::max(A.begin(), B.begin()) < std::min(A.end(), B.end());
-}
-
-/// Add \p Dwords to the peaks in \p Range that are \p Leaves of node \p N.
-void GCNRegExcess::addBelow(unsigned N, ArrayRef<SlotIndex> Leaves,
-                            ArrayRef<SlotIndex> Range, int Dwords) {
-  if (!overlap(Leaves, Range))
-    return;
-  if (Range.begin() <= Leaves.begin() && Leaves.end() <= Range.end()) {
-    Tree[N].Added += Dwords;
-    Tree[N].Worst += Dwords;
-    return;
+BitVector GCNRegExcess::getPeaks(const LiveRange &LR) const {
+  BitVector Result(Peaks.size());
+  for (const LiveRange::Segment &Seg : LR) {
+    auto [First, End] = getPeaks(Seg.start, Seg.end);
+    Result.set(First, End);
   }
-  size_t Half = Leaves.size() / 2;
-  unsigned Left = 2 * N, Right = Left + 1;
-  addBelow(Left, Leaves.take_front(Half), Range, Dwords);
-  addBelow(Right, Leaves.drop_front(Half), Range, Dwords);
-  Tree[N].Worst = Tree[N].Added + std::max(Tree[Left].Worst, Tree[Right].Worst);
-}
-
-void GCNRegExcess::add(const LiveInterval &LI, int Sign) {
-  if (!counts(LI.reg()))
-    return;
-  forEachSegment(
-      LI, MRI, [&](const LiveRange::Segment &Seg, LaneBitmask Lanes) {
-        addBelow(
-            1, Peaks, getPeaksIn(Seg.start, Seg.end),
-            Sign * static_cast<int>(SIRegisterInfo::getNumCoveredRegs(Lanes)));
-      });
-}
-
-/// \p Above is what the ancestors of node \p N add to the excess.
-bool GCNRegExcess::anyShortageBelow(unsigned N, ArrayRef<SlotIndex> Leaves,
-                                    ArrayRef<SlotIndex> Range, int Above,
-                                    function_ref<bool(SlotIndex)> Pred) const {
-  if (!overlap(Leaves, Range) || Above + Tree[N].Worst <= 0)
-    return false;
-  if (Leaves.size() == 1)
-    return Pred(Leaves.front());
-  size_t Half = Leaves.size() / 2;
-  Above += Tree[N].Added;
-  return anyShortageBelow(2 * N, Leaves.take_front(Half), Range, Above, Pred) ||
-         anyShortageBelow(2 * N + 1, Leaves.drop_front(Half), Range, Above,
-                          Pred);
-}
-
-bool GCNRegExcess::anyShortage(const LiveInterval &LI,
-                               function_ref<bool(SlotIndex)> Pred) const {
-  return any_of(LI, [&](const LiveRange::Segment &Seg) {
-    return anyShortageBelow(1, Peaks, getPeaksIn(Seg.start, Seg.end), 0, Pred);
-  });
-}
-
-bool GCNRegExcess::anyShortage(const LiveInterval &LI) const {
-  return anyShortage(LI, [](SlotIndex) { return true; });
+  return Result;
 }
 
 bool GCNRegExcess::anyShortage(SlotIndex Start, SlotIndex End) const {
-  return anyShortageBelow(1, Peaks, getPeaksIn(Start, End), 0,
-                          [](SlotIndex) { return true; });
+  auto [First, Last] = getPeaks(Start, End);
+  return Short.find_first_in(First, Last) != -1;
+}
+
+bool GCNRegExcess::anyShortage(const LiveRange &LR) const {
+  return any_of(LR, [&](const LiveRange::Segment &Seg) {
+    return anyShortage(Seg.start, Seg.end);
+  });
+}
+
+int GCNRegExcess::getWorst(const BitVector &Where) const {
+  int Worst = 0;
+  for (unsigned I : Where.set_bits())
+    Worst = std::max(Worst, Excesses[I]);
+  return Worst;
+}
+
+void GCNRegExcess::add(const BitVector &Where, int Dwords) {
+  for (unsigned I : Where.set_bits())
+    Short[I] = (Excesses[I] += Dwords) > 0;
+}
+
+void GCNRegExcess::remove(const LiveInterval &LI, const BitVector &Where) {
+  auto Remove = [&](const LiveRange &LR, LaneBitmask Lanes) {
+    add(getPeaks(LR) &= Where,
+        -static_cast<int>(SIRegisterInfo::getNumCoveredRegs(Lanes)));
+  };
+  if (!LI.hasSubRanges())
+    Remove(LI, MRI.getMaxLaneMaskForVReg(LI.reg()));
+  for (const LiveInterval::SubRange &SR : LI.subranges())
+    Remove(SR, SR.LaneMask);
 }

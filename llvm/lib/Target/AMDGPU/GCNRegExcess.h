@@ -8,7 +8,7 @@
 ///
 /// \file
 /// The places in a function where more registers of one bank are live than it
-/// may use.
+/// may use. A copy of this shows what a change would do before it is made.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -16,6 +16,7 @@
 #define LLVM_LIB_TARGET_AMDGPU_GCNREGEXCESS_H
 
 #include "GCNRegPressure.h"
+#include "llvm/ADT/BitVector.h"
 
 namespace llvm {
 
@@ -51,24 +52,31 @@ public:
   /// Return true if \p Reg is in the bank. Others are ignored.
   bool counts(Register Reg) const;
 
-  /// Return true if \p Pred holds for a peak at which \p LI is live, and
-  /// registers are still short.
-  bool anyShortage(const LiveInterval &LI,
-                   function_ref<bool(SlotIndex)> Pred) const;
-  bool anyShortage(const LiveInterval &LI) const;
+  /// Return the peaks, of which registers are still short at those that are
+  /// set.
+  const BitVector &getShortPeaks() const { return Short; }
+
+  /// Return the numbers of the peaks from \p Start up to \p End.
+  std::pair<unsigned, unsigned> getPeaks(SlotIndex Start, SlotIndex End) const;
+
+  /// Return the peaks at which \p LR is live.
+  BitVector getPeaks(const LiveRange &LR) const;
 
   /// Return true if registers are still short from \p Start up to \p End.
   bool anyShortage(SlotIndex Start, SlotIndex End) const;
+  bool anyShortage(const LiveRange &LR) const;
 
-  /// Account for the arrival of \p LI, or its departure.
-  void add(const LiveInterval &LI) { add(LI, 1); }
-  void remove(const LiveInterval &LI) { add(LI, -1); }
+  /// Account for \p Dwords more registers at the peaks \p Where.
+  void add(const BitVector &Where, int Dwords);
 
-  /// Account for \p Dwords that are live throughout.
-  void addEverywhere(int Dwords) { addBelow(1, Peaks, Peaks, Dwords); }
+  /// Account for the departure of \p LI from those.
+  void remove(const LiveInterval &LI, const BitVector &Where);
 
-  /// The most registers that are short at any one place.
-  int getWorst() const { return empty() ? 0 : Tree[1].Worst; }
+  /// Return the most registers that are short at one of the peaks \p Where.
+  int getWorst(const BitVector &Where) const;
+
+  /// How many of those are only slack.
+  int getSlack() const { return Slack; }
 
   /// Start over, with a shortage wherever more than \p Limit were live.
   void setLimit(int Limit);
@@ -81,32 +89,18 @@ private:
     int Excess;
   };
 
-  /// The excess at a peak, the dwords that have to be spilled there, is the sum
-  /// of Added on the way to its leaf. It can drop below zero.
-  struct Node {
-    int Added = 0;
-    /// The largest such sum from this node down.
-    int Worst = 0;
-  };
-
   void findPeaks(function_ref<int(const Point &)> GetSlack);
-  ArrayRef<SlotIndex> getPeaksIn(SlotIndex Start, SlotIndex End) const;
-  void add(const LiveInterval &LI, int Sign);
-  void addBelow(unsigned N, ArrayRef<SlotIndex> Leaves,
-                ArrayRef<SlotIndex> Range, int Dwords);
-  bool anyShortageBelow(unsigned N, ArrayRef<SlotIndex> Leaves,
-                        ArrayRef<SlotIndex> Range, int Above,
-                        function_ref<bool(SlotIndex)> Pred) const;
 
   const MachineRegisterInfo &MRI;
   BankKind Bank;
   GCNRegPressure MaxPressure;
+  int Slack = 0;
   /// Both are in the order of the function.
   SmallVector<Point, 0> Points;
   SmallVector<SlotIndex, 0> Peaks;
-  /// A segment tree over Peaks, since most intervals of a long function span
-  /// most of them. Node 1 is the input, and N has the children 2N and 2N + 1.
-  SmallVector<Node, 0> Tree;
+  /// The dwords that have to go at each peak. That can drop below zero.
+  SmallVector<int, 0> Excesses;
+  BitVector Short;
 };
 
 } // namespace llvm

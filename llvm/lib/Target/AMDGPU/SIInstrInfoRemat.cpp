@@ -158,3 +158,22 @@ void SIInstrInfo::reMaterialize(MachineBasicBlock &MBB,
   ++NumNarrowed;
   NumDwordsSaved += getWidth(RI, Orig.getOperand(0)) - Bits / 32;
 }
+
+unsigned AMDGPU::getSpillCost(const SIInstrInfo &TII,
+                              const TargetRegisterClass *RC, unsigned Dwords,
+                              bool IsReload) {
+  // An SGPR takes one v_readlane or v_writelane.
+  if (SIRegisterInfo::isSGPRClass(RC))
+    return Dwords;
+  // Of the scratch instructions, only the flat ones take several dwords.
+  const GCNSubtarget &ST = TII.getSubtarget();
+  bool IsWide = ST.hasFlatScratchEnabled() &&
+                (ST.hasGFX90AInsts() || !SIRegisterInfo::isAGPRClass(RC));
+  unsigned Instrs = divideCeil(Dwords, IsWide ? 4 : 1);
+  // The frames of all waves overflow the first cache. So a reload of one dword
+  // takes the time of about 12 instructions that issue in four cycles, or 28
+  // that issue in one. A quarter of that grows with its width. The second cache
+  // takes stores at half the rate.
+  unsigned Quarter = ST.getGeneration() < AMDGPUSubtarget::GFX10 ? 3 : 7;
+  return Quarter * (3 * Instrs + Dwords) * (IsReload ? 1 : 2);
+}

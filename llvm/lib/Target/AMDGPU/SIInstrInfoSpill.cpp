@@ -26,10 +26,6 @@ static cl::opt<bool> EnableRestoreSlices(
         "Spill and reload only the lanes of a spilled value that are read"),
     cl::init(true), cl::Hidden);
 
-/// WriteVMEM has this latency in the scheduling model for gfx6 to gfx9, where
-/// an ALU instruction has 1.
-static constexpr unsigned ScratchLatency = 80;
-
 /// Return the class of \p Bits bits of a register of class \p RC.
 static const TargetRegisterClass *getPartClass(const SIRegisterInfo &TRI,
                                                const TargetRegisterClass *RC,
@@ -52,15 +48,8 @@ SIInstrInfo::getSpillSlice(const TargetRegisterClass *RC,
     return std::nullopt;
 
   unsigned Width = Bits / 32;
-  // An SGPR takes one v_readlane or v_writelane. Of the scratch instructions,
-  // only the flat ones take several dwords.
-  unsigned Cost = Width * AMDGPU::IssueCost;
-  if (!RI.isSGPRClass(RC)) {
-    bool HasWideAccess = ST.hasFlatScratchEnabled() &&
-                         (ST.hasGFX90AInsts() || !RI.isAGPRClass(RC));
-    Cost = divideCeil(Width, HasWideAccess ? 4 : 1) * ScratchLatency *
-           AMDGPU::IssueCost;
-  }
+  unsigned Cost = AMDGPU::IssueCost *
+                  AMDGPU::getSpillCost(*this, RC, Width, /*IsReload=*/true);
   const TargetRegisterClass *PartRC = SlotIdx ? getPartClass(RI, RC, Bits) : RC;
   if (!PartRC)
     return std::nullopt;

@@ -17,6 +17,7 @@
 
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/CodeGen/MachineOperand.h"
+#include "llvm/CodeGen/TargetRegisterInfo.h"
 #include <optional>
 
 namespace llvm {
@@ -29,6 +30,11 @@ namespace AMDGPU {
 /// second scalar load, which shares its wait with the first, must save as many
 /// SGPRs as their widest alignment, which is 4.
 constexpr unsigned IssueCost = 3;
+
+/// Return for how many vector instructions it counts to spill or reload
+/// \p Dwords of a register of class \p RC.
+unsigned getSpillCost(const SIInstrInfo &TII, const TargetRegisterClass *RC,
+                      unsigned Dwords, bool IsReload);
 
 struct RematDef {
   unsigned Opcode;

@@ -29,13 +29,13 @@ setup:
   %x0 = call <16 x i32> asm sideeffect "; def $0", "=v"()
   %x1 = call <16 x i32> asm sideeffect "; def $0", "=v"()
   %x3 = call <8 x i32> asm sideeffect "; def $0", "=v"()
-  %x4 = call <6 x i32> asm sideeffect "; def $0", "=v"()
+  %x4 = call <5 x i32> asm sideeffect "; def $0", "=v"()
   %x2 = call <16 x i32> asm sideeffect "; def $0", "=v"()
   br label %loop
 
 loop:
   %k = phi i32 [ 0, %setup ], [ %next, %loop ]
-  call void asm sideeffect "; use", "v,v,v,v,v"(<8 x i32> %x3, <6 x i32> %x4, <16 x i32> %x0, <16 x i32> %x1, <16 x i32> %x2)
+  call void asm sideeffect "; use", "v,v,v,v,v"(<8 x i32> %x3, <5 x i32> %x4, <16 x i32> %x0, <16 x i32> %x1, <16 x i32> %x2)
   %k64 = load volatile i64, ptr addrspace(3) null
   %off.k = add i64 %off, %k64
   %low = trunc i64 %off.k to i32

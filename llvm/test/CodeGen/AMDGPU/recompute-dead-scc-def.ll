@@ -26,9 +26,10 @@ loop:
   %i = phi i64 [ %first, %entry ], [ %next, %loop ]
   %x = call <32 x i32> asm sideeffect "; def $0", "=v"()
   %y = call <16 x i32> asm sideeffect "; def $0", "=v"()
-  %z = call <16 x i32> asm sideeffect "; def $0", "=v"()
+  %z = call <12 x i32> asm sideeffect "; def $0", "=v"()
+  %w = call <3 x i32> asm sideeffect "; def $0", "=v"()
   call void asm sideeffect "; use $0", "v"(<32 x i32> %x)
-  call void asm sideeffect "; use $0 $1", "v,v"(<16 x i32> %y, <16 x i32> %z)
+  call void asm sideeffect "; use $0 $1 $2", "v,v,v"(<16 x i32> %y, <12 x i32> %z, <3 x i32> %w)
   %sum = xor i64 %offset, %i
   %low = trunc i64 %sum to i32
   call void asm sideeffect "; use $0 $1", "v,v"(i32 %low, i32 %tid)
