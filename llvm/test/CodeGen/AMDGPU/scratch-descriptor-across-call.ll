@@ -1,4 +1,5 @@
 ; RUN: llc -mtriple=amdgpu9.00-amd-amdpal -verify-machineinstrs < %s | FileCheck %s
+; RUN: llc -mtriple=amdgpu9.00-amd-amdpal -stop-after=finalize-isel < %s | FileCheck --check-prefix=MIR %s
 
 ; With ten waves, a shader has its scratch descriptor in s[72:75], which a callee
 ; may overwrite. Here no callee-saved SGPRs are left to move it to.
@@ -38,6 +39,17 @@ define amdgpu_cs void @whole_wave_spill() #0 {
 define amdgpu_cs void @moved_down() #0 {
   %slot = alloca i32, addrspace(5)
   call void @callee()
+  store volatile i32 0, ptr addrspace(5) %slot
+  ret void
+}
+
+; A function with a stack keeps the two apart, even if it makes no call.
+
+; MIR-LABEL: name: no_call
+; MIR: scratchRSrcReg: '$sgpr72_sgpr73_sgpr74_sgpr75'
+; MIR: sgprForEXECCopy: '$sgpr70_sgpr71'
+define amdgpu_cs void @no_call() #0 {
+  %slot = alloca i32, addrspace(5)
   store volatile i32 0, ptr addrspace(5) %slot
   ret void
 }
