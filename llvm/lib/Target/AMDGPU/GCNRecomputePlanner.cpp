@@ -620,7 +620,9 @@ GCNRecomputeTrial::GCNRecomputeTrial(const GCNRecomputeContext &C,
 
     Excess.remove(C.LIS.getInterval(Reg), P->Relieved);
     Freed.insert(Reg);
+    int Dwords = countDwords(getLanes(P->Sites, C));
     if (Recomputes) {
+      NumRecomputed += Dwords;
       TotalCost += P->Cost;
       Options.MaxStepsInLoops -= P->StepsInLoops;
       keepInputs(*P);
@@ -628,7 +630,9 @@ GCNRecomputeTrial::GCNRecomputeTrial(const GCNRecomputeContext &C,
       continue;
     }
     TotalCost += P->SpillCost;
-    Spills = true;
+    bool IsAlongside = !Recomputed.empty() &&
+                       Recomputed.back().Relieved.anyCommon(P->Relieved);
+    WidestSpill = std::max({WidestSpill, IsAlongside ? Dwords : 0, 1});
     Input AsInput = std::exchange(Inputs[Reg], {});
     Excess.add(AsInput.Peaks, -countDwords(AsInput.Lanes));
     if (!P->Expressions.empty())

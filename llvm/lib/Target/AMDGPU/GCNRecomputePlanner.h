@@ -199,7 +199,9 @@ public:
   /// The values to recompute, and those to spill although they could be. The
   /// plans hold until the function is changed.
   SmallVector<GCNRecomputePlan, 0> Recomputed, Rejected;
-  bool Spills = false;
+  /// In dwords: all that is recomputed, and the widest value that is spilled
+  /// where that was not enough. The latter is zero only if nothing is spilled.
+  int NumRecomputed = 0, WidestSpill = 0;
   double TotalCost = 0;
 
   /// Run the trial.

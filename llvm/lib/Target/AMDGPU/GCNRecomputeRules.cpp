@@ -85,25 +85,16 @@ bool GCNRecomputeRules::isStep(const MachineInstr &MI) {
            !MI.hasOrderedMemoryRef() &&
            none_of(MI.memoperands(), readsQueueMemory);
 
-  switch (MI.getOpcode()) {
-  case AMDGPU::COPY:
-  case AMDGPU::V_ADD_CO_U32_e64:
-  case AMDGPU::V_SUB_CO_U32_e64:
-  case AMDGPU::V_SUBREV_CO_U32_e64:
-  case AMDGPU::V_ADDC_U32_e64:
-  case AMDGPU::V_SUBB_U32_e64:
-  case AMDGPU::V_SUBBREV_U32_e64:
-  case AMDGPU::V_MAD_U64_U32_e64:
-  case AMDGPU::V_MAD_I64_I32_e64:
-  case AMDGPU::V_MAD_U64_U32_gfx11_e64:
-  case AMDGPU::V_MAD_I64_I32_gfx11_e64:
-  case AMDGPU::V_LSHL_ADD_U64_e64:
-  case AMDGPU::V_CNDMASK_B32_e64:
-    return true;
-  default:
-    return isPCRelative(MI) || isScalarArithmetic(MI) ||
-           (MI.getNumExplicitDefs() == 1 && TII.isReMaterializable(MI));
-  }
+  return is_contained(
+             {AMDGPU::V_ADD_CO_U32_e64, AMDGPU::V_ADDC_U32_e64,
+              AMDGPU::V_SUB_CO_U32_e64, AMDGPU::V_SUBB_U32_e64,
+              AMDGPU::V_SUBREV_CO_U32_e64, AMDGPU::V_SUBBREV_U32_e64,
+              AMDGPU::V_MAD_U64_U32_e64, AMDGPU::V_MAD_U64_U32_gfx11_e64,
+              AMDGPU::V_MAD_I64_I32_e64, AMDGPU::V_MAD_I64_I32_gfx11_e64,
+              AMDGPU::V_LSHL_ADD_U64_e64, AMDGPU::V_CNDMASK_B32_e64},
+             MI.getOpcode()) ||
+         MI.isCopy() || isPCRelative(MI) || isScalarArithmetic(MI) ||
+         (MI.getNumExplicitDefs() == 1 && TII.isReMaterializable(MI));
 }
 
 bool GCNRecomputeRules::isLive(const MachineOperand &Input,
@@ -210,38 +201,23 @@ bool GCNRecomputeRules::canSink(const MachineInstr &MI,
 
 bool GCNRecomputeRules::needsAllBits(const MachineOperand &MO) const {
   const MachineInstr &MI = *MO.getParent();
-  if (!C.TRI.isSGPRReg(C.MRI, MO.getReg()))
-    return false;
-  switch (MI.getOpcode()) {
-  case AMDGPU::V_ADDC_U32_e64:
-  case AMDGPU::V_SUBB_U32_e64:
-  case AMDGPU::V_SUBBREV_U32_e64:
-  case AMDGPU::V_CNDMASK_B32_e64:
-    return MO.getSubReg() ||
-           &MO != C.TII.getNamedOperand(MI, AMDGPU::OpName::src2);
-  default:
-    return true;
-  }
+  bool IsPerThread =
+      is_contained({AMDGPU::V_ADDC_U32_e64, AMDGPU::V_SUBB_U32_e64,
+                    AMDGPU::V_SUBBREV_U32_e64, AMDGPU::V_CNDMASK_B32_e64},
+                   MI.getOpcode()) &&
+      !MO.getSubReg() && &MO == C.TII.getNamedOperand(MI, AMDGPU::OpName::src2);
+  return C.TRI.isSGPRReg(C.MRI, MO.getReg()) && !IsPerThread;
 }
 
 bool GCNRecomputeRules::isBitwise(const MachineInstr &MI) {
-  switch (MI.getOpcode()) {
-  case AMDGPU::S_AND_B32:
-  case AMDGPU::S_AND_B64:
-  case AMDGPU::S_ANDN2_B32:
-  case AMDGPU::S_ANDN2_B64:
-  case AMDGPU::S_OR_B32:
-  case AMDGPU::S_OR_B64:
-  case AMDGPU::S_ORN2_B32:
-  case AMDGPU::S_ORN2_B64:
-  case AMDGPU::S_XOR_B32:
-  case AMDGPU::S_XOR_B64:
-    return none_of(MI.explicit_operands(), [](const MachineOperand &MO) {
-      return MO.isReg() && MO.getSubReg();
-    });
-  default:
-    return false;
-  }
+  return is_contained({AMDGPU::S_AND_B32, AMDGPU::S_AND_B64, AMDGPU::S_OR_B32,
+                       AMDGPU::S_OR_B64, AMDGPU::S_XOR_B32, AMDGPU::S_XOR_B64,
+                       AMDGPU::S_ANDN2_B32, AMDGPU::S_ANDN2_B64,
+                       AMDGPU::S_ORN2_B32, AMDGPU::S_ORN2_B64},
+                      MI.getOpcode()) &&
+         none_of(MI.explicit_operands(), [](const MachineOperand &MO) {
+           return MO.isReg() && MO.getSubReg();
+         });
 }
 
 MachineInstr *GCNRecomputeRules::getExecSaveAbove(MachineInstr &MI) {

@@ -277,12 +277,18 @@ bool GCNRecomputer::relieve(GCNRegExcess::BankKind Bank,
     if (!Excess.isScalar())
       Options.SpareSGPRs = countSpareSGPRs(C, /*Waves=*/1).value_or(0);
     GCNRecomputeTrial Trial(C, Rules, Cost, Excess, Options);
+    // Fewer free registers than this may all be lost between aligned tuples.
+    if (!Changed && !Excess.isScalar() &&
+        C.TII.getSubtarget().needsAlignedVGPRs() &&
+        Trial.NumRecomputed <
+            std::min(2 * Trial.WidestSpill - 1, GCNRegExcess::MaxSlack))
+      Trial.Recomputed.clear();
     // Without any kind of step, a trial spills as the allocator would.
     if (!Trial.Recomputed.empty() &&
         Trial.TotalCost >=
             GCNRecomputeTrial(C, Rules, Cost, Excess, {}).TotalCost)
       append_range(Trial.Rejected, std::exchange(Trial.Recomputed, {}));
-    IsLast |= Trial.Recomputed.empty() || !Trial.Spills;
+    IsLast |= Trial.Recomputed.empty() || !Trial.WidestSpill;
     if (IsLast && !Options.OnlyAcrossBlocks)
       reportSpills(Trial.Rejected);
     Changed |=

@@ -116,39 +116,27 @@ template struct llvm::GCNVerifyLanesPass<true>;
 
 namespace {
 
-template <bool IsEarly> class RecordLanesLegacy : public MachineFunctionPass {
+template <bool Records, bool IsEarly>
+class LegacyPass : public MachineFunctionPass {
 public:
   static inline char ID = 0;
 
-  RecordLanesLegacy() : MachineFunctionPass(ID) {}
+  LegacyPass() : MachineFunctionPass(ID) {}
 
 protected:
   void getAnalysisUsage(AnalysisUsage &AU) const override {
-    AU.addUsedIfAvailable<LiveIntervalsWrapperPass>();
+    if (Records)
+      AU.addUsedIfAvailable<LiveIntervalsWrapperPass>();
     AU.setPreservesAll();
     MachineFunctionPass::getAnalysisUsage(AU);
   }
 
   bool runOnMachineFunction(MachineFunction &MF) override {
-    auto *LISWrapper = getAnalysisIfAvailable<LiveIntervalsWrapperPass>();
-    recordLanes(MF, LISWrapper ? &LISWrapper->getLIS() : nullptr);
-    return false;
-  }
-};
-
-template <bool IsEarly> class VerifyLanesLegacy : public MachineFunctionPass {
-public:
-  static inline char ID = 0;
-
-  VerifyLanesLegacy() : MachineFunctionPass(ID) {}
-
-protected:
-  void getAnalysisUsage(AnalysisUsage &AU) const override {
-    AU.setPreservesAll();
-    MachineFunctionPass::getAnalysisUsage(AU);
-  }
-
-  bool runOnMachineFunction(MachineFunction &MF) override {
+    if (Records) {
+      auto *LISWrapper = getAnalysisIfAvailable<LiveIntervalsWrapperPass>();
+      recordLanes(MF, LISWrapper ? &LISWrapper->getLIS() : nullptr);
+      return false;
+    }
     MachineModuleInfo &MMI =
         getAnalysis<MachineModuleInfoWrapperPass>().getMMI();
     verifyLanes(MF, IsEarly,
@@ -157,25 +145,18 @@ protected:
   }
 };
 
-using GCNRecordLanesLegacy = RecordLanesLegacy<false>;
-using GCNVerifyLanesLegacy = VerifyLanesLegacy<false>;
-using GCNRecordLanesEarlyLegacy = RecordLanesLegacy<true>;
-using GCNVerifyLanesEarlyLegacy = VerifyLanesLegacy<true>;
-
 } // end anonymous namespace
 
-char &llvm::GCNRecordLanesLegacyID = GCNRecordLanesLegacy::ID;
-INITIALIZE_PASS(GCNRecordLanesLegacy, "amdgpu-record-lanes",
-                "AMDGPU Record Lanes", false, false)
+#define DEFINE_PASS(Class, Records, IsEarly, Arg, Name)                        \
+  using Class = LegacyPass<Records, IsEarly>;                                  \
+  char &llvm::Class##ID = Class::ID;                                           \
+  INITIALIZE_PASS(Class, Arg, Name, false, false)
 
-char &llvm::GCNVerifyLanesLegacyID = GCNVerifyLanesLegacy::ID;
-INITIALIZE_PASS(GCNVerifyLanesLegacy, "amdgpu-check-lanes",
-                "AMDGPU Verify Lanes", false, false)
-
-char &llvm::GCNRecordLanesEarlyLegacyID = GCNRecordLanesEarlyLegacy::ID;
-INITIALIZE_PASS(GCNRecordLanesEarlyLegacy, "amdgpu-record-lanes-early",
-                "AMDGPU Record Lanes Early", false, false)
-
-char &llvm::GCNVerifyLanesEarlyLegacyID = GCNVerifyLanesEarlyLegacy::ID;
-INITIALIZE_PASS(GCNVerifyLanesEarlyLegacy, "amdgpu-check-lanes-early",
-                "AMDGPU Verify Lanes Early", false, false)
+DEFINE_PASS(GCNRecordLanesLegacy, true, false, "amdgpu-record-lanes",
+            "AMDGPU Record Lanes")
+DEFINE_PASS(GCNVerifyLanesLegacy, false, false, "amdgpu-check-lanes",
+            "AMDGPU Verify Lanes")
+DEFINE_PASS(GCNRecordLanesEarlyLegacy, true, true, "amdgpu-record-lanes-early",
+            "AMDGPU Record Lanes Early")
+DEFINE_PASS(GCNVerifyLanesEarlyLegacy, false, true, "amdgpu-check-lanes-early",
+            "AMDGPU Verify Lanes Early")

@@ -14,6 +14,21 @@ define amdgpu_kernel void @f() #0 {
   ret void
 }
 
+; This one needs all its AGPRs, so the VGPR goes to memory instead.
+
+; CHECK-LABEL: name: needs_agprs
+; CHECK: SI_SPILL_WWM_{{A?}}V32_SAVE
+define amdgpu_kernel void @needs_agprs() #0 {
+  %x = call i32 asm sideeffect "; def $0", "=s"()
+  call void asm sideeffect "", "~{s[30:31]},~{s33},~{s[34:35]},~{s[36:39]},~{s[48:55]},~{s[64:71]},~{s[80:87]}"()
+  call void @callee()
+  call void asm sideeffect "; use $0", "s"(i32 %x)
+  %a = call <32 x float> asm sideeffect "; def $0", "=a"()
+  %b = call <4 x float> asm sideeffect "; def $0", "=a"()
+  call void asm sideeffect "; use $0 $1", "a,a"(<32 x float> %a, <4 x float> %b)
+  ret void
+}
+
 declare hidden void @callee()
 
 attributes #0 = { "amdgpu-waves-per-eu"="7" }
