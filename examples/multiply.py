@@ -1,4 +1,4 @@
-"""multiply.hip in Triton. It is compiled without a GPU: multiply.py CPU WAVE_SIZE OUTPUT LLC [FLAG...]"""
+"""multiply.hip in Triton. It is compiled without a GPU: multiply.py CPU WAVE_SIZE OUTPUT"""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from pathlib import Path
 
 import triton
 import triton.language as tl
-import triton_llc
 from triton.backends.compiler import GPUTarget
 
 TILE, STEP = tl.constexpr(128), tl.constexpr(16)
@@ -24,8 +23,7 @@ def multiply(a: tl.tensor, b: tl.tensor, c: tl.tensor, depth: tl.tensor) -> None
 
 
 if __name__ == "__main__":
-    cpu, wave_size, output, *llc = sys.argv[1:]
-    triton_llc.use(*llc)
+    cpu, wave_size, output = sys.argv[1:]
     source = triton.compiler.ASTSource(multiply, {"a": "*fp32", "b": "*fp32", "c": "*fp32", "depth": "i32"})
     kernel = triton.compile(source, GPUTarget("hip", cpu, int(wave_size)))
     Path(output).write_bytes(kernel.asm["hsaco"])

@@ -29,8 +29,9 @@ TILE, DEPTH = 128, 64
 def compile_example(args: argparse.Namespace, output: Path) -> None:
     if args.route == "triton":
         run([hip.packages(args).triton_python(), "-B", EXAMPLES / "multiply.py", args.mcpu,
-             str(wave_size(args.mcpu)), output, args.llc.resolve(), VERIFY],
-            env={"TRITON_CACHE_DIR": str(output.with_name("triton"))}, timeout=TIMEOUT_S)
+             str(wave_size(args.mcpu)), output], timeout=TIMEOUT_S,
+            env={"PYTHONPATH": str(EXAMPLES), "REMAT_LLC": str(args.llc.resolve()), "REMAT_LLC_FLAGS": VERIFY,
+                 "TRITON_CACHE_DIR": str(output.with_name("triton"))})
     else:
         hip.compile_hip(args, EXAMPLES / "multiply.hip", output, args.route == "clang", [VERIFY])
 
