@@ -135,6 +135,7 @@ std::optional<Logic> GraphBuilder::getLogic(const MachineInstr &MI) const {
 
   StringRef Name = TII.getName(MI.getOpcode());
   Name.consume_back("_term");
+  Name.consume_back("_IMM_PSEUDO");
   StringRef Width = TII.getSubtarget().isWave32() ? "_B32" : "_B64";
   if (!MI.isCopy() && !Name.consume_back(Width))
     return std::nullopt;
