@@ -63,6 +63,19 @@ class ProveTest(FolderTest):
             find_failures(self.folder, None, interrupt)
         self.assert_back()
 
+    def test_next_command_comes_back_after_a_kill(self):
+        for revision in ("work~2", "work~1"):
+            series.visit(Git(self.folder), revision)
+        series.open_clean(self.folder)
+        self.assert_back()
+
+    def test_commit_made_after_a_kill_stays_checked_out(self):
+        series.visit(Git(self.folder), "work~2")
+        write(self.file, "mine")
+        commit(self.folder, "Mine")
+        series.open_clean(self.folder)
+        self.assertEqual(self.file.read_text(), "mine")
+
 
 class SeriesTest(FolderTest):
     """The second commit changes only tests."""

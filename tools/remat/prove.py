@@ -103,19 +103,18 @@ def find_failures(git: Git, commits: Sequence[str], check: Callable[[str, str], 
 
     The tree then returns to where it was.
     """
-    start = git("branch", "--show-current") or git("rev-parse", "HEAD")
     failures = []
     try:
         for number, (commit, following) in enumerate(zip(commits, [*commits[1:], commits[-1]]), 1):
             title = git("show", "-s", "--format=%h %s", commit)
             notice(f"[{number}/{len(commits)}] {title}")
-            git("checkout", "--quiet", "--detach", commit)
+            series.visit(git, commit)
             try:
                 check(commit, following)
             except Error as error:
                 failures.append(f"{title}: {error}")
     finally:
-        git("checkout", "--quiet", start, "--")
+        series.come_back(git)
     return failures
 
 

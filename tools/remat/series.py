@@ -41,6 +41,22 @@ def remember(git: Git, **values: str) -> None:
         git("config", "--local", f"series.{key}", value)
 
 
+def visit(git: Git, commit: str) -> None:
+    """Checks `commit` out until `come_back`. If the process is killed before that, the next command comes back."""
+    start = recall(git, "start") or git("branch", "--show-current") or git("rev-parse", "HEAD")
+    remember(git, start=start)
+    git("checkout", "--quiet", "--detach", commit)
+    remember(git, visited=git("rev-parse", "HEAD"))
+
+
+def come_back(git: Git) -> None:
+    """Leaves the tree as it is if the user has moved on from the visited commit."""
+    if start := recall(git, "start"):
+        if git("rev-parse", "HEAD") == recall(git, "visited") and not git("branch", "--show-current"):
+            git("checkout", "--quiet", start, "--")
+        remember(git, start="")
+
+
 def open_clean(tree: Path) -> Git:
     git = Git(tree)
     if not git.is_root():
@@ -48,6 +64,7 @@ def open_clean(tree: Path) -> Git:
     if changes := git("status", "--porcelain", "--untracked-files=normal"):
         raise Error(f"{tree} has uncommitted changes:\n{changes}\n"
                     "Commit them and run 'tools/series save', or stash them.")
+    come_back(git)
     return git
 
 
