@@ -9,7 +9,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from . import cache, hip, stock
+from . import cache, hip, program, stock
 from .corpus.workshop import TIMEOUT_S
 from .execute import codeobject, emulator, speed
 from .execute.images import write_image
@@ -20,18 +20,23 @@ from .target import wave_size
 
 EXAMPLES = PROJECT / "examples"
 ROUTES = {"lld": "from HIP, with Debian's clang and our ld.lld", "clang": "from HIP, with our clang",
+          "program": "as a HIP program, with CMake, the system's clang and our ld.lld",
           "triton": "from Triton, with our llc"}
 VERIFY = "-amdgpu-verify-lanes"
 # The examples fix the tile.
 TILE, DEPTH = 128, 64
 
 
-def compile_example(args: argparse.Namespace, output: Path) -> None:
+def compile_example(args: argparse.Namespace, programs: Path, output: Path) -> None:
     if args.route == "triton":
         run([hip.packages(args).triton_python(), "-B", EXAMPLES / "multiply.py", args.mcpu,
              str(wave_size(args.mcpu)), output], timeout=TIMEOUT_S,
             env={"PYTHONPATH": str(EXAMPLES), "REMAT_LLC": str(args.llc.resolve()), "REMAT_LLC_FLAGS": VERIFY,
                  "TRITON_CACHE_DIR": str(output.with_name("triton"))})
+    elif args.route == "program":
+        program.build(EXAMPLES / "program", output.parent, hip.packages(args), args.mcpu,
+                      program.series_flags(hip.find_programs(args, "lld"), [VERIFY]))
+        program.extract_code(output.with_name("multiply"), args.mcpu, programs / "llvm-objcopy", output)
     else:
         hip.compile_hip(args, EXAMPLES / "multiply.hip", output, args.route == "clang", [VERIFY])
 
@@ -65,7 +70,7 @@ def main() -> None:
     programs = stock.unpack(cache.root() / "stock")
     with tempfile.TemporaryDirectory() as scratch:
         output = Path(scratch, "multiply.hsaco")
-        compile_example(args, output)
+        compile_example(args, programs, output)
         count = execute(emulator.Emulator(args.emulator, programs),
                         codeobject.load(output, args.mcpu, programs, output))
     print(f"Compiled {ROUTES[args.route]}, for {args.mcpu}. After {count} instructions, "

@@ -33,6 +33,13 @@ def packages(options: argparse.Namespace) -> Packages:
     return Packages(cache.root() / "corpus" / TODAYS_PACKAGES, options.unpinned)
 
 
+def find_programs(options: argparse.Namespace, needed: str) -> Path:
+    programs: Path = options.toolchain.resolve() / "bin"
+    if not (programs / needed).is_file():
+        raise Error(f"{programs / needed} does not exist; 'cmake --workflow --preset {needed}' builds it")
+    return programs
+
+
 def compile_hip(options: argparse.Namespace, source: Path, output: Path, own_clang: bool,
                 switches: Sequence[str], flags: Sequence[str] = ()) -> None:
     """`switches` are for the back end, and `flags` for clang."""
@@ -41,9 +48,7 @@ def compile_hip(options: argparse.Namespace, source: Path, output: Path, own_cla
             raise Error(f"{Path(command[0]).name} cannot compile {source}")
 
     cpu, features = parse_target_id(options.mcpu)
-    programs, needed = options.toolchain.resolve() / "bin", "clang" if own_clang else "lld"
-    if not (programs / needed).is_file():
-        raise Error(f"{programs / needed} does not exist; 'cmake --workflow --preset {needed}' builds it")
+    programs = find_programs(options, "clang" if own_clang else "lld")
     debians = stock.unpack(cache.root() / "stock") / "clang"
     clang = programs / "clang" if own_clang else debians
     back_end = [word for switch in switches for word in ("-mllvm", switch)]

@@ -6,7 +6,7 @@ import functools
 import json
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -17,8 +17,9 @@ CONDA = {"triton": "3.6.0=cuda130py311h280606b_1", "vllm": "0.10.2=cuda129_py311
          "flash-attn": "2.8.3=py311ha762dbf_3"}
 HEADERS = {"libamdhip64-dev": "6.4.3-5", "rocm-device-libs-21": "7.0.2+dfsg-3", "librocblas-dev": "6.4.4-4",
            "libhipblas-dev": "6.4.4-1", "libhipblas-common-dev": "7.1.0-1+b1", "libfmt-dev": "11.1.1+ds1-2"}
+RUNTIME = {"libamdhip64-6": HEADERS["libamdhip64-dev"]}
 SOURCES = {"ggml": "0.27.0-1", "rocsolver": "6.4.3-2", "lammps": "20260704+dfsg-2"}
-PINS = {**CONDA, **HEADERS, **SOURCES}
+PINS = {**CONDA, **HEADERS, **RUNTIME, **SOURCES}
 
 
 def require_micromamba() -> None:
@@ -64,9 +65,15 @@ class Packages:
             Path(scratch, "root").rename(target)
 
     def headers(self) -> Path:
-        if not (root := self.folder / "headers").is_dir():
+        return self.unpack("headers", HEADERS)
+
+    def runtime(self) -> Path:
+        return self.unpack("runtime", RUNTIME)
+
+    def unpack(self, folder: str, names: Iterable[str]) -> Path:
+        if not (root := self.folder / folder).is_dir():
             with self.filling(root) as scratch:
-                for name in HEADERS:
+                for name in names:
                     with self.fetching(name) as wanted:
                         self.sid.get("download", wanted, cwd=scratch)
                 for package in scratch.glob("*.deb"):
