@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -136,8 +137,7 @@ class UnchangedScriptTest(unittest.TestCase):
             "-O3", "-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx1100", "-mattr=-real-true16", "-relocation-model=pic",
             "-trap-unreachable", "-disable-lsr", "-verify-machineinstrs"])
         # Several processes print at once, so a line end may come late.
-        self.assertIn("hidden", result.stdout)
-        self.assertIn("hook", result.stdout)
+        self.assertEqual(set(re.findall(r"hidden|hook|\S", result.stdout)), {"hidden", "hook"})
 
     def test_without_the_variable_triton_is_as_it_was(self):
         self.assertEqual(self.run_script(REMAT_LLC="").returncode, 0)
